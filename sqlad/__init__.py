@@ -1,0 +1,1 @@
+"""Find wrong cells in DuckDB tables."""

@@ -1,0 +1,27 @@
+"""Array types, and the one way that loops are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Bools = NDArray[np.bool_]
+Codes = NDArray[np.int32]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Keys = NDArray[np.uint64]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop: cached on disk, and without the GIL so that DuckDB's threads run it side by side."""
+    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+
+
+def within(indexes: Any, size: int, lowest: int = 0) -> bool:
+    """Whether every index lies in [lowest, size)."""
+    indexes = np.asarray(indexes)
+    return indexes.size == 0 or bool(indexes.min() >= lowest and indexes.max() < size)

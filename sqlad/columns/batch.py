@@ -1,0 +1,72 @@
+"""Rows seen through a model's columns."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from sqlad.arrays import Floats, Ints, Keys
+from sqlad.columns import values
+from sqlad.columns.column import Column, Domain
+from sqlad.columns.hashing import keys_of
+from sqlad.errors import InputError
+
+View = TypeVar("View")
+
+
+class Batch:
+    """Fields match `columns` by name, in any order and letter case. A column is addressed by its position in `columns`.
+
+    Each view of a column is computed once and shared between detectors, so none may write to it.
+    """
+
+    def __init__(self, rows: pa.RecordBatch, columns: Sequence[Column]) -> None:
+        self.rows = rows
+        self.columns = columns
+        self._fields = {name.lower(): field for field, name in enumerate(rows.schema.names)}
+        self._views: dict[object, Any] = {}
+
+    def __len__(self) -> int:
+        return self.rows.num_rows
+
+    def take(self, rows: Ints) -> "Batch":
+        return Batch(self.rows.take(rows), self.columns)
+
+    def has(self, column: int) -> bool:
+        return self.columns[column].name.lower() in self._fields
+
+    def view(self, name: object, compute: Callable[[], View]) -> View:
+        """Keep something derived from these rows for as long as the batch lives."""
+        if name not in self._views:
+            self._views[name] = compute()
+        return self._views[name]
+
+    def array(self, column: int) -> pa.Array:
+        name = self.columns[column].name
+        if name.lower() not in self._fields:
+            raise InputError(f"The row has no column {name!r}, which the model uses; select it or train without it.")
+        return values.plain(self.rows.column(self._fields[name.lower()]))
+
+    def text(self, column: int) -> pa.StringArray:
+        return self.view(("text", column), lambda: self._text(column))
+
+    def keys(self, column: int) -> Keys:
+        return self.view(("keys", column), lambda: keys_of(self.text(column)))
+
+    def raw_numbers(self, column: int) -> Floats:
+        """NaN where there is no number; times and durations in seconds."""
+        return self.view(("raw", column), lambda: values.as_numbers(self.array(column), self.columns[column].domain))
+
+    def numbers(self, column: int) -> Floats:
+        """`raw_numbers` with the column's placeholders as NaN."""
+        raw, placeholders = self.raw_numbers(column), self.columns[column].placeholders
+        if not placeholders:
+            return raw
+        return self.view(("numbers", column), lambda: np.where(np.isin(raw, placeholders), np.nan, raw))
+
+    def _text(self, column: int) -> pa.StringArray:
+        array, described = self.array(column), self.columns[column]
+        if described.domain is not Domain.TEXT and not described.held_as_text and isinstance(array, pa.StringArray):
+            return values.without_trailing_zeros(array)
+        return values.as_text(array)

@@ -1,0 +1,76 @@
+"""Numbers that behave as categories: those that categories fix outright, and those that name a thing.
+
+Both tests compare pairs of rows that share a value, which costs a sort for each column and no table of counts.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sqlad.arrays import Codes, Ints
+from sqlad.columns.batch import Batch
+from sqlad.columns.column import Column, Domain, Role
+from sqlad.columns.hashing import group
+
+_ROWS = 8_000
+_MOST_CATEGORIES = 40
+_FEWEST_PAIRS = 50
+_FIXED_SHARE = 0.9
+
+
+def find_coded_numbers(sample: Batch, undecided: Sequence[int]) -> tuple[Column, ...]:
+    """The sample's columns, with such measures among `undecided` turned into categories."""
+    columns = list(sample.columns)
+    categories = [i for i, column in enumerate(columns) if column.role is Role.CATEGORY][:_MOST_CATEGORIES]
+    measures = [i for i in undecided if columns[i].role is Role.MEASURE]
+    if not categories or not measures:
+        return tuple(columns)
+    sample = sample.take(np.random.default_rng(0).permutation(len(sample))[:_ROWS])
+    codes = np.stack([group(sample.keys(category))[0] for category in categories])
+    pairs = [_pairs_that_agree(category) for category in codes]
+    for measure in measures:
+        numbers, column = sample.numbers(measure), columns[measure]
+        if column.domain is Domain.INTEGER and (named := _category_named_by(numbers, codes)) is not None:
+            note = f"integers that go with {columns[categories[named]].name} as codes do"
+            columns[measure] = replace(column, role=Role.CATEGORY, note=note, is_quantity=False)
+        if fixers := _categories_that_fix(numbers, codes, pairs):
+            note = f"numbers fixed by {' and '.join(columns[categories[fixer]].name for fixer in fixers)}"
+            columns[measure] = replace(column, role=Role.CATEGORY, note=note)
+    return tuple(columns)
+
+
+def _pairs_that_agree(values: np.ndarray) -> Ints:
+    """Shape (2, pairs): rows that are next to each other among those with one value."""
+    order = np.argsort(values, kind="stable")
+    return np.stack([order[:-1], order[1:]])[:, values[order[:-1]] == values[order[1:]]]
+
+
+def _categories_that_fix(numbers: np.ndarray, codes: Codes, pairs: Sequence[Ints]) -> list[int]:
+    distinct, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    if len(distinct) < 2 or len(distinct) > _FIXED_SHARE * counts.sum():
+        return []
+    # The commonest value is left out, or anything would fix a column that is mostly zero.
+    telling = ~np.isnan(numbers) & (numbers != distinct[counts.argmax()])
+    pairs = [pair[:, telling[pair[0]] & ~np.isnan(numbers[pair[1]])] for pair in pairs]
+    same = [numbers[pair[0]] == numbers[pair[1]] for pair in pairs]
+    needed = max(_FEWEST_PAIRS, 0.1 * telling.sum())
+    shares = np.array([agree.mean() if len(agree) >= needed else 0 for agree in same])
+    first = int(shares.argmax())
+    if shares[first] >= _FIXED_SHARE:
+        return [first]
+    also = codes[:, pairs[first][0]] == codes[:, pairs[first][1]]
+    shares = (also & same[first]).sum(axis=1) / np.maximum(also.sum(axis=1), 1) * (also.sum(axis=1) >= needed)
+    return [first, int(shares.argmax())] if shares.max() >= _FIXED_SHARE else []
+
+
+def _category_named_by(numbers: np.ndarray, codes: Codes) -> int | None:
+    """Rows with one flight number share a destination, and rows with the next number do not. A measure is smooth."""
+    order = np.argsort(numbers, kind="stable")[: np.count_nonzero(~np.isnan(numbers))]
+    tied = np.diff(numbers[order]) == 0
+    if min(tied.sum(), (~tied).sum()) < _FEWEST_PAIRS or tied.mean() < 0.3:
+        return None
+    agree = codes[:, order[:-1]] == codes[:, order[1:]]
+    when_tied, when_next = agree[:, tied].mean(axis=1), agree[:, ~tied].mean(axis=1)
+    lift = np.where(when_next < 0.3, when_tied - when_next, 0)
+    return int(lift.argmax()) if lift.max() > 0.45 else None

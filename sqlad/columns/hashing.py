@@ -1,0 +1,137 @@
+"""64-bit keys for values and combinations of values, and the table that numbers and counts them.
+
+A key stands for its value: among a million values, two share a key about once in 4e7 tables.
+Keys are never stored in a model, so the hash is free to change.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from sqlad.arrays import Codes, Ints, Keys, kernel
+from sqlad.columns.values import to_bools
+
+NULL_KEY = np.uint64(0)
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+_WORD = 8
+
+
+@kernel
+def mix(key: np.uint64) -> np.uint64:
+    key = (key ^ (key >> _HALF)) * _ODD
+    return key ^ (key >> np.uint64(29))
+
+
+@kernel
+def _hash_strings(offsets: Codes, words: Keys, keys: Keys) -> None:
+    """`words[i]` is the eight bytes that start at byte i."""
+    last = len(words) - 1
+    for row in range(len(keys)):
+        start, stop = np.int64(offsets[row]), np.int64(offsets[row + 1])
+        key = np.uint64(stop - start + 1) * _ODD
+        while start < stop:
+            at = min(start, last)
+            word = words[at] >> np.uint64(8 * (start - at))
+            key = mix(key ^ (word << np.uint64(8 * max(0, _WORD - (stop - start)))))
+            start += _WORD
+        keys[row] = mix(key)
+
+
+def keys_of(text: pa.StringArray) -> Keys:
+    """A key for each value; NULL has `NULL_KEY`."""
+    keys = np.empty(len(text), np.uint64)
+    if not len(text):
+        return keys
+    _, offsets, data = text.buffers()
+    if data is None or data.size < _WORD:
+        data = (data.to_pybytes() if data else b"").ljust(_WORD, b"\0")
+    words = np.ndarray(len(data) - _WORD + 1, np.uint64, data, strides=(1,))
+    starts = np.frombuffer(offsets, np.int32, len(text) + 1, text.offset * 4)
+    # One array type for every caller, or Numba compiles the kernel again.
+    words.flags.writeable = starts.flags.writeable = words.flags.aligned = False
+    _hash_strings(starts, words, keys)
+    if text.null_count:
+        keys[to_bools(text.is_null())] = NULL_KEY
+    return keys
+
+
+@kernel
+def _fold(combined: Keys, keys: Keys) -> None:
+    for row in range(len(keys)):
+        combined[row] = mix(combined[row] * _ODD + keys[row] + _ODD)
+
+
+def combine(columns: Iterable[Keys | Codes], rows: int) -> Keys:
+    """A key for each row's combination of keys or codes."""
+    combined = np.zeros(rows, np.uint64)
+    for column in columns:
+        _fold(combined, np.ascontiguousarray(column, np.uint64))
+    return combined
+
+
+@kernel
+def _slot_of(slots: Codes, held: Keys, key: np.uint64) -> int:
+    """The slot that holds `key`, or the free one where it belongs."""
+    mask = len(slots) - 1
+    slot = np.int64((key * _ODD) >> _HALF) & mask
+    while slots[slot] >= 0 and held[slots[slot]] != key:
+        slot = (slot + 1) & mask
+    return int(slot)
+
+
+@kernel
+def find(slots: Codes, held: Keys, key: np.uint64) -> int:
+    """The number of `key` in a `KeyTable` with these arrays, or -1."""
+    return slots[_slot_of(slots, held, key)]
+
+
+@kernel
+def _find_all(slots: Codes, held: Keys, keys: Keys, numbers: Codes) -> None:
+    for row in range(len(keys)):
+        numbers[row] = find(slots, held, keys[row])
+
+
+@kernel
+def _add_all(slots: Codes, held: Keys, size: int, keys: Keys, numbers: Codes, firsts: Ints) -> int:
+    before = size
+    for row in range(len(keys)):
+        slot = _slot_of(slots, held, keys[row])
+        if slots[slot] < 0:
+            slots[slot], held[size], firsts[size - before] = size, keys[row], row
+            size += 1
+        numbers[row] = slots[slot]
+    return size
+
+
+class KeyTable:
+    """Numbers distinct keys 0, 1, 2... in the order in which they first come."""
+
+    def __init__(self, keys: Keys | None = None) -> None:
+        self.size = 0
+        self.slots: Codes = np.full(2, -1, np.int32)
+        self.held: Keys = np.zeros(1, np.uint64)
+        if keys is not None:
+            self.add(keys)
+
+    def add(self, keys: Keys) -> tuple[Codes, Ints]:
+        """Each key's number, and the positions at which new keys first came."""
+        if self.size + len(keys) > len(self.held):
+            kept, room = self.held[: self.size], 1 << (self.size + len(keys) - 1).bit_length()
+            self.size, self.slots, self.held = 0, np.full(2 * room, -1, np.int32), np.zeros(room, np.uint64)
+            self.add(kept)
+        numbers, firsts, before = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64), self.size
+        self.size = _add_all(self.slots, self.held, before, keys, numbers, firsts)
+        return numbers, firsts[: self.size - before]
+
+    def find(self, keys: Keys) -> Codes:
+        """Each key's number, or -1."""
+        numbers = np.empty(len(keys), np.int32)
+        _find_all(self.slots, self.held, keys, numbers)
+        return numbers
+
+
+def group(keys: Keys) -> tuple[Codes, Ints]:
+    """Each row's group, and each group's first row."""
+    return KeyTable().add(keys)

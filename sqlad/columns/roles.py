@@ -1,0 +1,153 @@
+"""Decide from a sample what each column is: a key, category, measure, time or free text."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlad.arrays import Floats
+from sqlad.columns import values
+from sqlad.columns.batch import Batch
+from sqlad.columns.coded_numbers import find_coded_numbers
+from sqlad.columns.column import Column, Domain, Role, position_of
+from sqlad.errors import InputError
+
+MAX_COLUMNS = 2_000
+_READABLE_SHARE = 0.9
+_UNIQUE_SHARE = 0.97
+_FEW_CODES = 12
+_SHORT_SCALE = 6
+_PROSE_LENGTH = 60
+_CODE_WORDS = {"id", "key", "code", "no", "nr", "number", "sku", "zip", "zipcode", "postcode", "phone", "fips"}
+
+
+def describe_columns(
+    sample: pa.RecordBatch, exclude: Sequence[str] = (), roles: Mapping[str, str] | None = None
+) -> tuple[Column, ...]:
+    """Every column of the sample but the excluded ones, in order."""
+    names = sample.schema.names
+    excluded = {position_of(name, names, "exclude") for name in exclude}
+    chosen = {position_of(name, names, "roles"): _parse_role(role) for name, role in (roles or {}).items()}
+    kept = [field for field in range(len(names)) if field not in excluded]
+    if len(kept) > MAX_COLUMNS:
+        raise InputError(f"The source has {len(kept):,} columns and the limit is {MAX_COLUMNS:,}; select fewer.")
+    columns = [_describe(names[field], sample.column(field), chosen.get(field)) for field in kept]
+    undecided = [position for position, field in enumerate(kept) if field not in chosen]
+    return find_coded_numbers(Batch(sample, columns), undecided)
+
+
+def _parse_role(role: str) -> Role:
+    allowed = [known.value for known in Role if known is not Role.IGNORED]
+    if str(role).lower() not in allowed:
+        raise InputError(f"{role!r} is not a role; choose from {', '.join(allowed)}.")
+    return Role(role.lower())
+
+
+def _describe(name: str, field: pa.Array, chosen: Role | None) -> Column:
+    array = values.plain(field).drop_null()
+    domain = held = values.domain_of(array)
+    if held is Domain.TEXT:
+        tally = array.value_counts()
+        tally = tally.filter(~values.stands_for_null(tally.field("values")))
+        distinct, counts = tally.field("values"), tally.field("counts").to_numpy()
+        domain = _domain_in_text(distinct, counts, chosen)
+    column = Column(name, Role.IGNORED, "", domain, held_as_text=domain is not held)
+    if chosen:
+        return _with_chosen_role(column, chosen)
+    if domain is Domain.OTHER:
+        return replace(column, note="nested or binary values")
+    if not len(array):
+        return replace(column, note="no values")
+    if domain is Domain.BOOLEAN or pa.types.is_dictionary(field.type):
+        return Column(name, Role.CATEGORY, "its type lists its values", held)
+    if domain is Domain.TEXT:
+        return _describe_text(column, distinct, counts)
+    if domain.is_time:
+        return replace(column, role=Role.TIME, note="dates or times")
+    numbers = values.as_numbers(array)
+    return _describe_numbers(column, numbers[np.isfinite(numbers)])
+
+
+def _with_chosen_role(column: Column, role: Role) -> Column:
+    if column.domain is Domain.OTHER and role not in (Role.KEY, Role.TEXT):
+        raise InputError(f"Column {column.name!r} holds nested or binary values, so it cannot be a {role}; cast it.")
+    if column.domain is Domain.TEXT and role in (Role.MEASURE, Role.TIME):
+        raise InputError(f"Column {column.name!r} holds text that is not a number or an ISO date; cast it first.")
+    return replace(column, role=role, note="set by roles", is_quantity=role is Role.MEASURE)
+
+
+def _domain_in_text(distinct: pa.StringArray, counts: np.ndarray, chosen: Role | None) -> Domain:
+    """Numbers and dates stay what they are when a few words have made their column VARCHAR."""
+    if not len(distinct):
+        return Domain.TEXT
+    trimmed = pc.utf8_trim_whitespace(distinct)
+    needed = 1e-9 if chosen in (Role.MEASURE, Role.TIME) else _READABLE_SHARE
+
+    def share(pattern: str) -> float:
+        return counts[values.matches(trimmed, pattern)].sum() / counts.sum()
+
+    if share(values.ISO_TIME) >= needed:
+        return Domain.TIMESTAMP if share(r"\d:\d\d") else Domain.DATE
+    zero_padded = chosen is not Role.MEASURE and share(r"^0\d") > 0.01
+    if share(values.NUMBER) >= needed and not zero_padded:
+        return Domain.REAL if share(r"^[+-]?\d*\.\d|^[+-]?\d+[eE][+-]?\d+$") else Domain.INTEGER
+    return Domain.TEXT
+
+
+def _describe_text(column: Column, distinct: pa.StringArray, counts: np.ndarray) -> Column:
+    if not len(distinct):
+        return replace(column, note="no values")
+    distinct_share = len(distinct) / counts.sum()
+    if distinct_share > 0.5 and pc.mean(pc.utf8_length(distinct)).as_py() > _PROSE_LENGTH:
+        return replace(column, role=Role.TEXT, note="long values that seldom repeat")
+    if distinct_share < _UNIQUE_SHARE or len(distinct) <= _FEW_CODES:
+        return replace(column, role=Role.CATEGORY, note="text values that repeat")
+    if values.matches(distinct, r"\S\s+\S").mean() > 0.5:
+        return replace(column, role=Role.TEXT, note="words that hardly ever repeat")
+    return replace(column, role=Role.KEY, note="values that hardly ever repeat")
+
+
+def _describe_numbers(column: Column, numbers: Floats) -> Column:
+    distinct, counts = np.unique(numbers, return_counts=True)
+    if len(distinct) < 2:
+        if column.held_as_text:
+            return replace(column, role=Role.CATEGORY, note="text values that repeat")
+        return replace(column, note="one value only")
+    unique = len(distinct) >= _UNIQUE_SHARE * len(numbers)
+    if _named_as_code(column.name) and (distinct == np.trunc(distinct)).all():
+        return replace(column, role=Role.KEY if unique else Role.CATEGORY, note="whole numbers named as a code")
+    measure = replace(column, role=Role.MEASURE, note="numbers", is_quantity=True)
+    if column.domain is not Domain.INTEGER:
+        return measure
+    if unique:
+        is_key = _evenly_spread(distinct)
+        return replace(column, role=Role.KEY, note="evenly spread integers that do not repeat") if is_key else measure
+    # Judged by the values that most rows hold, so that a few wrong numbers do not change the role.
+    by_count = np.argsort(-counts, kind="stable")
+    usual = by_count[: np.searchsorted(np.cumsum(counts[by_count]), 0.99 * len(numbers)) + 1]
+    consecutive = len(usual) > 2 and np.median(np.diff(np.sort(distinct[usual]))) == 1
+    if len(usual) > (_SHORT_SCALE if consecutive else _FEW_CODES) or np.median(counts[usual]) < 5:
+        return measure
+    if len(distinct) > 2 * _FEW_CODES:
+        return measure
+    if consecutive:
+        return replace(measure, role=Role.CATEGORY, note="a short scale of integers")
+    return replace(column, role=Role.CATEGORY, note="a few integer codes")
+
+
+def _named_as_code(name: str) -> bool:
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)
+    return bool(words) and words[-1].lower() in _CODE_WORDS
+
+
+def _evenly_spread(distinct: Floats) -> bool:
+    """As a sequence's values are, also in a sample of them and with a few strays at either end."""
+    trim = len(distinct) // 100
+    inner = distinct[trim : len(distinct) - trim]
+    if np.median(np.diff(inner)) == 1:
+        return True
+    drift = np.abs((inner - inner[0]) / (inner[-1] - inner[0]) - np.linspace(0, 1, len(inner))).max()
+    return bool(len(inner) >= 500 and drift < 2 / np.sqrt(len(inner)))

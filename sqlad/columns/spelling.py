@@ -1,0 +1,58 @@
+"""Values as people read them in a reason, and as SQL reads them in a condition."""
+
+import math
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+from sqlad.columns.column import Column, Domain
+
+_EPOCH = datetime(1970, 1, 1)
+_LONGEST_QUOTE = 80
+
+
+def spell_number(number: float, domain: Domain) -> str:
+    """One of `Batch.numbers` as text that casts back to its column's type.
+
+    >>> spell_number(86400, Domain.DATE), spell_number(12.0, Domain.REAL)
+    ('1970-01-02', '12')
+    """
+    if math.isinf(number):
+        return "infinity" if number > 0 else "-infinity"
+    if domain.is_time:
+        earliest, latest = (datetime.min - _EPOCH).total_seconds(), (datetime.max - _EPOCH).total_seconds() - 1
+        moment = _EPOCH + timedelta(seconds=min(max(number, earliest), latest))
+        return str({Domain.DATE: moment.date(), Domain.CLOCK: moment.time()}.get(domain, moment))
+    text = str(round(number)) if domain is Domain.INTEGER and abs(number) < 1e18 else f"{number:.15g}"
+    return f"{text} seconds" if domain is Domain.DURATION else text
+
+
+def quote(value: str | None, column: Column) -> str:
+    """A cell's text for a sentence."""
+    if value is None:
+        return "NULL"
+    if column.domain is not Domain.TEXT and not column.held_as_text:
+        return value
+    return f"'{value}'" if len(value) <= _LONGEST_QUOTE else f"'{value[:_LONGEST_QUOTE]}...'"
+
+
+@lru_cache(maxsize=4096)
+def identifier(name: str) -> str:
+    from sqlglot import exp
+
+    return exp.to_identifier(name, quoted=True).sql("duckdb")
+
+
+@lru_cache(maxsize=4096)
+def literal(text: str) -> str:
+    """A string literal, which DuckDB casts to the type of the column that it is compared with."""
+    from sqlglot import exp
+
+    # DuckDB's parser ends a statement at a NUL character, even inside quotes.
+    parts = [exp.Literal.string(part).sql("duckdb") for part in text.split("\0")]
+    return parts[0] if len(parts) == 1 else f"({' || chr(0) || '.join(parts)})"
+
+
+def equals(column: Column, value: str | None) -> str:
+    """The SQL predicate for the rows whose `Batch.text` is `value`."""
+    name = identifier(column.name)
+    return f"{name} IS NULL" if value is None else f"{name} = {literal(value)}"

@@ -1,0 +1,111 @@
+"""The one loop that turns detectors' suspicions into findings.
+
+One wrong cell makes its neighbours look wrong. So in each row the cell that explains most is blamed, the detectors
+look again without it, and the suspicions that vanish were its rivals: they share its score, and are not findings.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sqlad.arrays import Bools, Floats, Ints
+from sqlad.columns.batch import Batch
+from sqlad.findings.detector import Detector, Suspicions
+from sqlad.findings.finding import Finding, Findings
+
+BAR = 1.5
+"""The odds that a row must reach, of holding a wrong cell, before one is blamed."""
+MOST_FINDINGS_PER_ROW = 8
+_SPLIT_SHARE = 0.15
+
+
+@dataclass(frozen=True)
+class _Round:
+    """One look at some rows. `odds` and `weights` have the shape (rows, columns)."""
+
+    offers: Sequence[Suspicions]
+    odds: Floats
+    """The highest of any detector. Detectors read the same cells, so their odds do not add up to more."""
+    weights: Floats
+    """Where the blame goes. Here detectors do add up: the cell that two of them name is the likelier one."""
+
+
+def assign_blame(detectors: Sequence[Detector], batch: Batch) -> Findings:
+    blamed = np.zeros((len(batch), len(batch.columns)), np.bool_)
+    offers = [detector.suspect(batch, blamed) for detector in detectors]
+    row_odds = np.zeros(len(batch))
+    for offer in offers:
+        row_odds = np.maximum(row_odds, np.bincount(offer.rows, offer.odds, len(batch)))
+    rows = np.flatnonzero(row_odds >= BAR)
+    found: list[tuple[int, Finding]] = []
+    places, blamed = rows, blamed[rows]
+    now = _gather(offers, places, blamed.shape[1])
+    for _ in range(MOST_FINDINGS_PER_ROW):
+        if not len(rows):
+            break
+        culprits = now.weights.argmax(axis=1)
+        blamed[np.arange(len(rows)), culprits] = True
+        doubtful = batch.take(rows)
+        offers = [detector.suspect(doubtful, blamed) for detector in detectors]
+        after = _gather(offers, np.arange(len(rows)), blamed.shape[1])
+        found += [(rows[row], finding) for row, finding in _explain(now, after, culprits, places, batch)]
+        places = np.flatnonzero(after.odds.sum(axis=1) >= BAR)
+        rows, blamed, now = rows[places], blamed[places], _Round(offers, after.odds[places], after.weights[places])
+    found.sort(key=lambda item: (item[0], -item[1].score))
+    return Findings(
+        row_odds / (1 + row_odds), np.array([row for row, _ in found], np.int64), [finding for _, finding in found]
+    )
+
+
+def _locate(wanted: Ints, among: Ints) -> tuple[Bools, Ints]:
+    """Which of `wanted` are in the sorted `among`, and where those are."""
+    at = np.searchsorted(among, wanted)
+    present = np.append(among, -1)[at] == wanted
+    return present, at[present]
+
+
+def _gather(offers: Sequence[Suspicions], places: Ints, width: int) -> _Round:
+    odds, weights = np.zeros((len(places), width)), np.zeros((len(places), width))
+    for offer in offers:
+        present, rows = _locate(offer.rows, places)
+        cells = rows, offer.columns[present]
+        offered = np.minimum(offer.odds[present], 1e30)
+        odds[cells] = np.maximum(odds[cells], offered)
+        weights[cells] += offered * (1 + weights[cells])
+    return _Round(offers, odds, weights)
+
+
+def _explain(now: _Round, after: _Round, culprits: Ints, places: Ints, batch: Batch) -> list[tuple[int, Finding]]:
+    """A finding for each culprit that, with its rivals, passes the bar. `places` are its rows in `now.offers`."""
+    each = np.arange(len(culprits))
+    one_error = after.odds < 0.01 * now.odds
+    odds = (now.odds * one_error).sum(axis=1)
+    shares = now.weights * one_error
+    shares /= shares.sum(axis=1, keepdims=True)
+    scores = odds / (1 + odds) * shares[each, culprits]
+    shares[each, culprits] = 0
+    rivals = np.where(shares.max(axis=1) >= _SPLIT_SHARE, shares.argmax(axis=1), -1)
+
+    # Of the detectors that name a culprit, the surest one explains it.
+    best, speaker, position = np.zeros(len(each)), np.full(len(each), -1), np.zeros(len(each), np.int64)
+    for number, offer in enumerate(now.offers):
+        present, rows = _locate(offer.rows, places)
+        cells = np.flatnonzero(present)
+        surer = (offer.columns[cells] == culprits[rows]) & offer.reportable[cells] & (offer.odds[cells] > best[rows])
+        rows, cells = rows[surer], cells[surer]
+        best[rows], speaker[rows], position[rows] = offer.odds[cells], number, cells
+
+    found = []
+    for number, offer in enumerate(now.offers):
+        rows = np.flatnonzero((speaker == number) & (odds >= BAR))
+        for row, said in zip(rows.tolist(), offer.explain(position[rows]) if len(rows) else (), strict=True):
+            score, name = float(scores[row]), batch.columns[culprits[row]].name
+            reason = said.reason
+            if rivals[row] >= 0:
+                reason += f" (or else {batch.columns[rivals[row]].name} is wrong)"
+            finding = Finding(
+                name, said.kind, said.observed, said.suggested, score, score * said.confidence, reason, *said[-2:]
+            )
+            found.append((row, finding))
+    return found
