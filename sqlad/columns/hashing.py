@@ -29,7 +29,7 @@ def _hash_strings(offsets: Codes, words: Keys, keys: Keys) -> None:
     """`words[i]` is the eight bytes that start at byte i."""
     last = len(words) - 1
     for row in range(len(keys)):
-        start, stop = np.int64(offsets[row]), np.int64(offsets[row + 1])
+        start, stop = offsets[row] + 0, offsets[row + 1] + 0
         key = np.uint64(stop - start + 1) * _ODD
         while start < stop:
             at = min(start, last)
