@@ -1,0 +1,129 @@
+"""The default method: a local view of each group of dependent columns, and a global view of all of them.
+
+A view's mean factor is rescaled so that its own cut-off lands on `BAR`, and a row's score is that of its worst view.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sqlad.arrays import Bools, Floats, Ints
+from sqlad.dlof import cutoff, paper
+from sqlad.dlof.blocks import Blocks
+from sqlad.dlof.factors import View, local_view, mean_factor
+from sqlad.dlof.options import DlofOptions
+from sqlad.dlof.partitions import by_dependence
+from sqlad.dlof.scaling import Points, robust_scaling
+from sqlad.dlof.scorer import Look, Scorer
+
+BAR = 2.0
+_PARTITION_SIZE = 8
+_K = 12
+_LOCAL_ROWS = 1024
+_GLOBAL_ROWS = 256
+_GLOBAL_K = 16
+_CORE_SHARE = 0.85
+_LEAST_GLOBAL_RADIUS = 0.05
+_TIE_SHARE = 0.1
+_FALSE_ALARMS = 1e-4
+_LOCAL_START = 0.5
+_FAR = 1e3
+_SUBSPACE_SHARE = 0.5
+_APPROXIMATE = np.empty(0, np.int64)
+
+
+def fit(numbers: Floats, blocks: Blocks, options: DlofOptions) -> Scorer:
+    scaling = robust_scaling(numbers, blocks)
+    points = scaling.apply(numbers, blocks.ids)
+    floors = np.minimum([blocks.resolution(column) for column in points], 1)
+    chosen = blocks.places < _LOCAL_ROWS
+    reference, within = points.compress(chosen, axis=1), blocks.keep(chosen)
+    k, large = paper.neighbourhoods(within, options) if options.cp else (options.k or _K, _APPROXIMATE)
+    some = blocks.leading(cutoff.MOST_ROWS)
+    groups = by_dependence(points[:, some[np.argsort(blocks.places[some])]], options.partition_size or _PARTITION_SIZE)
+    partitions = tuple(
+        local_view(columns, reference[columns], within, floors[columns], k, large, _TIE_SHARE) for columns in groups
+    )
+    silent = Scorer(scaling, partitions, _global_view(reference, within, floors), np.full(len(groups) + 1, np.inf))
+    if blocks.sizes.max() <= max(k, cutoff.FEWEST_ROWS):
+        return silent
+    *local, overall = Look(silent, points.take(some, axis=1), blocks.ids[some]).means
+    cutoffs = [
+        cutoff.cutoff(scores, _FALSE_ALARMS / len(groups), _lowest_local(len(g)))
+        for scores, g in zip(local, groups, strict=True)
+    ]
+    cutoffs.append(cutoff.cutoff(overall, _FALSE_ALARMS, 1 + 2 / np.sqrt(len(points))))
+    return replace(silent, cutoffs=np.array(cutoffs))
+
+
+def _lowest_local(width: int) -> float:
+    return 1.3
+
+
+def _global_view(points: Points, blocks: Blocks, floors: Floats) -> View:
+    """The distance to a few rows from the core of the block, over that of its typical row.
+
+    Outliers that come in a clump are each other's neighbours, so local factors miss them. Here they are left out of
+    the reference, and every reference row has the same density.
+    """
+    remoteness = mean_factor(np.abs(points))
+    core = remoteness <= blocks.quantile(remoteness, _CORE_SHARE)[blocks.ids]
+    core[core] = blocks.keep(core).places < _GLOBAL_ROWS
+    within, reference = blocks.keep(core), np.nan_to_num(points.compress(core, axis=1))
+    radii = np.fmax(floors / 2, _LEAST_GLOBAL_RADIUS)[:, within.ids].astype(np.float32)
+    view = View(np.arange(len(points)), within, reference, radii, np.ones_like(reference), _GLOBAL_K, _APPROXIMATE)
+    typical = blocks.quantile(mean_factor(view.factors(points, blocks.ids)), 0.5)
+    return replace(view, densities=view.densities * np.nan_to_num(1 / typical).astype(np.float32)[within.ids])
+
+
+def score(look: Look) -> tuple[Floats, float]:
+    """Each row's score, and the score that an outlier exceeds."""
+    return np.fmax.reduce(_view_scores(look)), BAR if np.isfinite(look.scorer.cutoffs).any() else np.inf
+
+
+def _view_scores(look: Look) -> Floats:
+    """Shape (views, rows), the global view last. NaN where a view has nothing to say."""
+    progress = (look.means - 1) / (np.minimum(look.scorer.cutoffs, _FAR)[:, None] - 1)
+    # The worst of many local views is high by chance, so they count for little until they near their cut-offs.
+    local = progress[:-1]
+    progress[:-1] = np.where(
+        local > _LOCAL_START, np.minimum(local, (local - _LOCAL_START) / (1 - _LOCAL_START)), np.nan
+    )
+    return np.where(progress < 0, look.means, 1 + (BAR - 1) * progress)
+
+
+def explain(look: Look) -> tuple[Floats, Bools]:
+    """Each column's factor, and whether it stands out. Both have the shape (columns, rows).
+
+    Over the columns of the view that gave the score, the factors' mean is the score.
+    """
+    scores = _view_scores(look)
+    worst = np.nan_to_num(scores, nan=-1).argmax(axis=0)
+    factors = look.factors[-1] * (scores[-1] / look.means[-1])
+    deciding = np.ones(factors.shape, np.bool_)
+    for number in np.unique(worst[worst < len(look.scorer.partitions)]).tolist():
+        view, rows = look.scorer.partitions[number], np.flatnonzero(worst == number)
+        shares = _shares_of_blame(look, number, rows)
+        factors[:, rows] = np.minimum(factors[:, rows], scores[-1, rows])
+        factors[np.ix_(view.columns, rows)] = 1 + (scores[number, rows] - 1) * shares / mean_factor(shares)
+        deciding[:, rows] = np.isin(np.arange(len(factors)), view.columns)[:, None]
+    excess = np.where(deciding, factors - np.minimum(mean_factor(factors), 1), np.nan)
+    return factors, excess >= _SUBSPACE_SHARE * np.fmax.reduce(excess)
+
+
+def _shares_of_blame(look: Look, number: int, rows: Ints) -> Floats:
+    """How far the mean factor of a partition falls when each column is left out.
+
+    A row that is hidden in a subspace lies next to a cluster in one direction, and only that column's own factor is
+    high; yet it takes every column to see it.
+    """
+    view, own = look.scorer.partitions[number], look.factors[number][:, rows]
+    points, blocks = look.points[np.ix_(view.columns, rows)], look.blocks[rows]
+    excess, falls = look.means[number, rows] - 1, np.empty(own.shape)
+    for column in range(len(points)):
+        without = points.copy()
+        without[column] = np.nan
+        falls[column] = 1 - np.fmax(mean_factor(view.factors(without, blocks)) - 1, 0) / excess
+    # Where no one column will do, several are wrong at once, and their own factors tell which.
+    shares = np.where(falls.max(axis=0) >= 0.75, np.maximum(falls, 0), np.maximum(own - 1, 0))
+    return np.where(np.isnan(own), np.nan, shares)

@@ -1,0 +1,136 @@
+"""The dimension-wise local outlier factor, against a reference sample.
+
+For column j, a row p and its neighbours o, with d = |p_j - o_j|:
+
+    reach_j(p) = mean of max(radius_j(o), d)
+    DLOF_j(p) = reach_j(p) * mean of density_j(o)
+
+In the paper's terms the radius is the k-distance, and the density is lrd = 1 / reach.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from sqlad.arrays import Bools, Codes, Floats, Ints, kernel
+from sqlad.columns.hashing import combine, group
+from sqlad.dlof import neighbours
+from sqlad.dlof.blocks import Blocks
+from sqlad.dlof.scaling import LIMIT, Points
+from sqlad.errors import require
+
+GAP = np.float32(100 * LIMIT)
+"""A reference row's missing value: so far away that the row is a neighbour only of rows that lack that column too."""
+_FINEST = 1e-6
+
+
+@dataclass(frozen=True)
+class View:
+    """Some columns of some reference rows. The three tables have the shape (columns, rows)."""
+
+    columns: Ints
+    """Positions among the model's features."""
+    blocks: Blocks
+    points: Points
+    radii: Points
+    densities: Points
+    """0 where a row has none."""
+    k: int
+    large: Ints
+    """Each block's large neighbourhood, in rows. Empty for the approximate search, which has only the small one."""
+
+    def __post_init__(self) -> None:
+        shape = self.points.shape
+        require(self.columns.ndim == 1 and len(shape) == 2 and shape[0] == len(self.columns) > 0, "DLOF columns")
+        require(shape == self.radii.shape == self.densities.shape and self.blocks.covers(shape[1]), "DLOF reference")
+        require(max(self.k, self.blocks.sizes.max()) <= neighbours.MOST_ROWS, "DLOF reference size")
+        require(self.k > 0 and self.large.shape in ((0,), (len(self.blocks),)), "DLOF neighbourhoods")
+
+    @cached_property
+    def _first_copies(self) -> Bools:
+        rows = self.points.shape[1]
+        first = np.zeros(rows, np.bool_)
+        first[group(combine([self.blocks.ids.view(np.uint64), *(self.points + 0).view(np.int32)], rows))[1]] = True
+        return first
+
+    def neighbours(self, queries: Points, blocks: Ints) -> Codes:
+        """`queries` has this view's columns, and is sorted by block."""
+        reference = self.points, self.blocks.starts, self._first_copies
+        if len(self.large):
+            return neighbours.two_neighbourhoods(queries, blocks, *reference, self.large, self.k)
+        return neighbours.nearest_of_folds(queries, blocks, *reference, self.k)
+
+    def values(self, column: int, rows: Codes | Ints) -> Points:
+        """One of this view's columns at some reference rows; NaN for a gap, and for the row -1."""
+        values = self._table[0, column, rows + 1]
+        return np.where((values < GAP) & (rows >= 0), values, np.float32("nan"))
+
+    def factors(self, queries: Points, blocks: Ints) -> Points:
+        """NaN where the query has no value, or no neighbour that has one."""
+        reach, density = self.reach(queries, self.neighbours(queries, blocks))
+        return np.multiply(reach, density, out=reach)
+
+    def reach(self, queries: Points, found: Codes) -> tuple[Points, Points]:
+        """The mean reachability distance to the neighbours `found`, and their mean density."""
+        reach, density = np.zeros((2, *queries.shape), np.float32)
+        _reach(queries, found, self._table, np.zeros(queries.shape[1], np.float32), reach, density)
+        return reach, density
+
+    @cached_property
+    def _table(self) -> Points:
+        """Shape (3, columns, 1 + rows): the row in front stands for no neighbour."""
+        return np.pad(np.stack([self.points, self.radii, self.densities]), ((0, 0), (0, 0), (1, 0)))
+
+
+@kernel
+def _reach(queries: Points, found: Codes, table: Points, counts: Points, reach: Points, density: Points) -> None:
+    rows = len(counts)
+    for column in range(len(queries)):
+        points, radii, densities = table[0, column], table[1, column], table[2, column]
+        for row in range(rows):
+            counts[row] = 0
+        for rank in range(found.shape[1]):
+            others = found[column % len(found), rank]
+            for row in range(rows):
+                other = np.uint32(others[row] + 1)
+                present = np.float32(densities[other] > 0)
+                reach[column, row] += present * max(abs(queries[column, row] - points[other]), radii[other])
+                density[column, row] += densities[other]
+                counts[row] += present
+        for row in range(rows):
+            missing = queries[column, row] * np.float32(0)
+            reach[column, row] = reach[column, row] / counts[row] + missing
+            density[column, row] /= counts[row]
+
+
+def local_view(
+    columns: Ints, points: Points, blocks: Blocks, floors: Floats, k: int, large: Ints, tie_share: float = 0
+) -> View:
+    """Compare a row's density with that of its neighbours.
+
+    Ties would make densities infinite. So no radius is less than its column's `floors`, of shape (columns, blocks),
+    or than the `tie_share` quantile of the radii that ties have not shrunk to nothing.
+    """
+    present = ~np.isnan(points)
+    view = View(
+        columns, blocks, np.where(present, points, GAP), np.zeros_like(points), present.astype(np.float32), k, large
+    )
+    found = view.neighbours(points, blocks.ids)
+    radii = np.zeros_like(points)
+    for column, values in enumerate(points):
+        radius = np.fmax.reduce(np.abs(view.values(column, found[column % len(found)]) - values), initial=0)
+        untied = blocks.quantile(np.where(radius > 0, radius, np.nan), tie_share)
+        radii[column] = np.fmax(radius, np.fmax(np.fmax(floors[column], untied), _FINEST)[blocks.ids])
+    reach, _ = replace(view, radii=radii).reach(points, found)
+    return replace(view, radii=radii, densities=np.nan_to_num(1 / reach))
+
+
+def mean_factor(factors: Points | Floats) -> Floats:
+    """For each row, over the columns that it has; NaN if it has none."""
+    means = sum(factors[1:], start=factors[0].astype(np.float64)) / len(factors)
+    if len(gappy := np.flatnonzero(np.isnan(means))):
+        some = factors[:, gappy]
+        counts = (~np.isnan(some)).sum(axis=0)
+        means[gappy] = sum(np.nan_to_num(some).astype(np.float64)) / np.where(counts > 0, counts, np.nan)
+    return means

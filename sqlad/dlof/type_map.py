@@ -1,0 +1,70 @@
+"""Outliers of the same type, from a self-organizing map over the factors of their subspaces."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sqlad.arrays import Bools, Codes, Floats
+from sqlad.errors import require
+
+_LONGEST_SIDE = 12
+_EPOCHS = 20
+_SAME_TYPE = 0.85
+_KNOWN_TYPE = 0.7
+
+
+@dataclass(frozen=True)
+class TypeMap:
+    """The cells of the map that hold outliers. Cells that point the same way are one type; 1 is the commonest."""
+
+    cells: Floats
+    """Unit vectors, of shape (cells, columns)."""
+    types: Codes
+
+    def __post_init__(self) -> None:
+        require(self.cells.ndim == 2 and self.types.shape == self.cells.shape[:1], "DLOF types")
+
+    def classify(self, factors: Floats, subspaces: Bools) -> Codes:
+        """An outlier unlike any on the map gets a number past the map's, by the column in which it stands out most."""
+        vectors = _directions(factors, subspaces)
+        types = (self.types.max(initial=0) + 1 + vectors.argmax(axis=1)).astype(np.int32)
+        if len(self.cells):
+            likeness = np.einsum("rc,mc->rm", vectors, self.cells)
+            types = np.where(likeness.max(axis=1) >= _KNOWN_TYPE, self.types[likeness.argmax(axis=1)], types)
+        return types
+
+
+def _directions(factors: Floats, subspaces: Bools) -> Floats:
+    """Shape (rows, columns). Which columns stand out matters more than by how much, hence the root."""
+    vectors = np.where(subspaces, np.sqrt(np.log1p(factors)), 0).T
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
+
+
+def learn_types(factors: Floats, subspaces: Bools) -> TypeMap:
+    """From some outliers in random order. Both tables have the shape (columns, outliers)."""
+    vectors = _directions(factors, subspaces)
+    if not len(vectors):
+        return TypeMap(vectors, np.empty(0, np.int32))
+    winners = _organize(vectors)
+    used, sizes = np.unique(winners, return_counts=True)
+    cells = (winners == used[:, None]) @ vectors
+    cells /= np.maximum(np.linalg.norm(cells, axis=1, keepdims=True), 1e-30)
+    leaders = np.full(len(cells), -1)
+    for cell in np.argsort(-sizes, kind="stable"):
+        if leaders[cell] < 0:
+            leaders[(leaders < 0) & (cells @ cells[cell] >= _SAME_TYPE)] = leaders[cell] = cell
+    by_size = np.argsort(-np.bincount(leaders, sizes), kind="stable")
+    return TypeMap(cells, 1 + np.argsort(by_size)[leaders].astype(np.int32))
+
+
+def _organize(vectors: Floats) -> np.ndarray:
+    """Kohonen's batch algorithm on a square grid, with a neighbourhood that shrinks to one cell. Each vector's cell."""
+    side = min(_LONGEST_SIDE, int(np.sqrt(2 * len(vectors))) + 1)
+    grid = np.indices((side, side)).reshape(2, -1).T
+    apart = ((grid[:, None] - grid) ** 2).sum(axis=2)
+    cells = vectors[np.arange(side**2) % len(vectors)]
+    for radius in np.geomspace(1, 0.2, _EPOCHS):
+        winners = (vectors @ cells.T - (cells**2).sum(axis=1) / 2).argmax(axis=1)
+        pull = np.exp(-apart / (2 * radius**2))[:, winners] + 1e-100
+        cells = pull @ vectors / pull.sum(axis=1, keepdims=True)
+    return winners
