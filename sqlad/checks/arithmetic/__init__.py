@@ -1,0 +1,1 @@
+"""Sums, differences, products and ratios that hold within rounding."""

@@ -1,0 +1,182 @@
+"""Turn a rough sum into an identity: round its coefficients, learn its tolerance, and refuse it if it says nothing."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sqlad.arrays import Floats, Ints
+from sqlad.checks.arithmetic.formula import Numbers, Term
+from sqlad.checks.arithmetic.identity import Identity, Operand
+from sqlad.checks.pair import spread_of
+from sqlad.columns.batch import Batch
+
+_PROBED_ROWS = 2_000
+_MOST_DECIMALS = 6
+_DOUBLE_PRECISION, _SINGLE_PRECISION = 1e-12, 1e-6
+_LEAST_HELD = 0.8
+_LARGEST_COUNT = 50
+_WIDENINGS = (1, 2, 4, 8)
+_THIN_BAND = 0.002
+
+
+class Probe:
+    """A few random rows of the sample, on which all of the search is done."""
+
+    def __init__(self, sample: Batch, columns: Sequence[int]) -> None:
+        rows = np.random.default_rng(0).permutation(len(sample))[:_PROBED_ROWS]
+        self.sample = sample
+        self.numbers: Numbers = {column: sample.numbers(column)[rows] for column in columns}
+
+    def rows_for(self, target: int, partners: Sequence[int]) -> Ints:
+        """Rows with a number in the target, the fullest first. A value that most rows hold, such as 0, comes last."""
+        own = self.numbers[target]
+        gaps = sum(~np.isfinite(self.numbers[partner]) for partner in partners) + 0.5 * self.is_commonest(target)
+        rows = np.argsort(gaps, kind="stable")
+        return rows[np.isfinite(own[rows])]
+
+    def is_commonest(self, column: int) -> np.ndarray:
+        distinct, counts = np.unique(self.numbers[column], return_counts=True, equal_nan=False)
+        return self.numbers[column] == (distinct[counts.argmax()] if counts.max() > 0.3 * counts.sum() else np.nan)
+
+    def size(self, column: int) -> float:
+        quantiles = spread_of(self.sample, column).quantiles
+        return quantiles[-3] - quantiles[2] or quantiles[-1] - quantiles[0] or 1.0
+
+    def typical_row(self, columns: Collection[int]) -> Numbers:
+        """A real row, so that the identities hold in it, with as few gaps and zeros as can be."""
+        faults = sum(~(np.abs(self.numbers[column]) > 0) for column in columns)
+        row = int(np.argmin(faults))
+        return {column: np.nan_to_num(self.numbers[column][row], nan=self.size(column)) for column in columns}
+
+    def operand(self, column: int, is_result: bool) -> Operand:
+        step = self.sample.view(("step", column), lambda: _step_of(self.numbers[column]))
+        # Small whole numbers are counts. Were they allowed to be rounded, any rough trend would pass for an identity.
+        is_count = step == 1 and self.size(column) < _LARGEST_COUNT and not is_result
+        return Operand(column, step, 0.0 if is_count else step / 2, spread_of(self.sample, column))
+
+
+def _step_of(numbers: Floats) -> float:
+    numbers = numbers[np.isfinite(numbers) & (numbers != 0)]
+    for decimals in range(_MOST_DECIMALS + 1):
+        scaled = numbers * 10**decimals
+        if (np.abs(scaled - np.round(scaled)) <= 1e-13 * np.abs(scaled)).sum() >= 0.97 * len(numbers):
+            return 1 / 10**decimals
+    return 0.0
+
+
+def fit_identity(probe: Probe, target: int, terms: Sequence[Term]) -> Identity | None:
+    inputs = sorted({column for term in terms for column in term.columns})
+    operands = tuple(probe.operand(column, column == target) for column in (target, *inputs))
+    precision = _DOUBLE_PRECISION if all(operand.step for operand in operands) else _SINGLE_PRECISION
+    rough = Identity(target, tuple(terms), operands, precision)
+    complete = rough.test_numbers(probe.numbers)[0]
+    numbers = {column: probe.numbers[column][complete] for column in rough.uses}
+    # Copies of a row are no further proof, and with few distinct rows anything fits.
+    if len(np.unique(sum(np.sqrt(2 + at) * own for at, own in enumerate(numbers.values())))) < 8 + 2 * len(terms):
+        return None
+    fitted = _refit(rough, numbers)
+    if fitted is None or _share_held(fitted, numbers) < _LEAST_HELD:
+        return None
+    identity = _widened(_without_needless_slack(_with_round_coefficients(fitted, numbers), numbers), numbers)
+    telling = ~probe.is_commonest(target)[complete]
+    if identity is None or not telling.any() or identity.test_numbers(numbers)[1][telling].mean() > 1 - _LEAST_HELD:
+        return None
+    return identity if _every_operand_matters(identity, numbers) else None
+
+
+def _share_held(identity: Identity, numbers: Numbers) -> float:
+    return 1 - float(identity.test_numbers(numbers)[1].mean())
+
+
+def _strain(identity: Identity, numbers: Numbers) -> Floats:
+    """Each row's miss as a multiple of its tolerance."""
+    miss, tolerance = identity.misses(numbers)
+    return np.abs(miss) / np.maximum(tolerance, 1e-300)
+
+
+def _with_coefficients(identity: Identity, coefficients: Sequence[float]) -> Identity:
+    terms = (Term(float(value), term.columns) for value, term in zip(coefficients, identity.terms, strict=True))
+    return replace(identity, terms=tuple(terms))
+
+
+def _refit(identity: Identity, numbers: Numbers) -> Identity | None:
+    """Least squares on the rows that nearly fit, each weighed by its tolerance."""
+    wanted = numbers[identity.target]
+    features = np.stack([np.broadcast_to(Term(1, t.columns).of(numbers), wanted.shape) for t in identity.terms], axis=1)
+    for _ in range(2):
+        miss, tolerance = identity.misses(numbers)
+        strain = np.abs(miss) / np.maximum(tolerance, 1e-300)
+        near = (strain <= 3 * np.quantile(strain, 0.75) + 1e-3) & (tolerance > 0)
+        weighed = features[near] / tolerance[near, None]
+        lengths = np.linalg.norm(weighed, axis=0)
+        if not (np.isfinite(lengths).all() and lengths.all()):
+            return None
+        coefficients = np.linalg.lstsq(weighed / lengths, wanted[near] / tolerance[near])[0] / lengths
+        if not (np.isfinite(coefficients).all() and coefficients.all()):
+            return None
+        identity = _with_coefficients(identity, coefficients.tolist())
+    return identity
+
+
+def _with_round_coefficients(identity: Identity, numbers: Numbers) -> Identity:
+    """With as few digits as fit about as well, in the coefficient or in its inverse: 1.2, or 1 / 60."""
+
+    def misfit(candidate: Identity) -> float:
+        return float(np.minimum(_strain(candidate, numbers), 2).mean())
+
+    def rounded(value: float, digits: int) -> float:
+        plain, inverse = float(f"{value:.{digits}g}"), 1 / float(f"{1 / value:.{digits}g}")
+        return inverse if 4 * abs(inverse - value) < abs(plain - value) else plain
+
+    allowed = misfit(identity) * (1.05 + 2 / np.sqrt(len(numbers[identity.target]))) + 1e-3
+    candidates = (
+        _with_coefficients(identity, [rounded(term.coefficient, digits) for term in identity.terms])
+        for digits in range(1, 10)
+    )
+    return next((candidate for candidate in candidates if misfit(candidate) <= allowed), identity)
+
+
+def _with_slacks(identity: Identity, slacks: Sequence[float]) -> Identity:
+    operands = (replace(operand, slack=slack) for operand, slack in zip(identity.operands, slacks, strict=True))
+    return replace(identity, operands=tuple(operands))
+
+
+def _without_needless_slack(identity: Identity, numbers: Numbers) -> Identity:
+    """A whole number may be rounded or exact, and only the rows can tell.
+
+    Decimals keep their slack: a total that is exact in these rows may be a cent off in the next.
+    """
+
+    def effect(operand: Operand) -> float:
+        return float(np.mean(operand.slack * np.abs(identity.slope(operand.column, numbers))))
+
+    needed = 0.97 * _share_held(identity, numbers)
+    for whole in sorted((o for o in identity.operands if o.step == 1 and o.slack), key=effect, reverse=True):
+        tighter = _with_slacks(identity, [0.0 if o.column == whole.column else o.slack for o in identity.operands])
+        if _share_held(tighter, numbers) >= needed:
+            identity = tighter
+    return identity
+
+
+def _widened(identity: Identity, numbers: Numbers) -> Identity | None:
+    """Where misses thin out only slowly beyond the rounding, as measured sizes do, the tolerance follows them."""
+    strain = _strain(identity, numbers)
+    for factor in _WIDENINGS:
+        if ((strain > factor) & (strain <= 2 * factor)).sum() <= _THIN_BAND * len(strain):
+            wider = _with_slacks(identity, [factor * operand.slack for operand in identity.operands])
+            return replace(wider, precision=factor * identity.precision)
+    return None
+
+
+def _every_operand_matters(identity: Identity, numbers: Numbers) -> bool:
+    """Another row's value in any one column must often break it. Otherwise it holds only by its tolerance."""
+    return all(_breaks_with_strangers(identity, numbers))
+
+
+def _breaks_with_strangers(identity: Identity, numbers: Numbers) -> Iterator[bool]:
+    for column in identity.uses:
+        strangers = np.roll(numbers[column], 1)
+        changed = (strangers != numbers[column]) & (identity.slope(column, numbers) != 0)
+        broken = identity.test_numbers({**numbers, column: strangers})[1]
+        yield bool(changed.any() and broken[changed].mean() >= (0.6 if column == identity.target else 0.2))

@@ -1,0 +1,116 @@
+"""The life of the checks: rules are proposed from the sample, tested on all rows, and kept if they hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self, TypeVar
+
+import numpy as np
+
+from sqlad.checks.arithmetic.detector import Arithmetic
+from sqlad.checks.arithmetic.identity import Identity
+from sqlad.checks.arithmetic.search import propose_identities
+from sqlad.checks.elapsed import Elapsed, propose_elapsed
+from sqlad.checks.far_date import DateRange, propose_date_ranges
+from sqlad.checks.format import Format, propose_formats
+from sqlad.checks.notes import NoteScope, NoteTally, TableNote, plan_notes
+from sqlad.checks.order import Order, propose_orders
+from sqlad.checks.placeholder import Placeholder, propose_placeholders
+from sqlad.checks.rule import Rule
+from sqlad.checks.unreadable import Readable, propose_readable
+from sqlad.columns.batch import Batch
+from sqlad.columns.column import Column
+from sqlad.findings.detector import Detector
+
+Kept = TypeVar("Kept", bound=Rule)
+
+
+@dataclass(frozen=True)
+class ChecksModel:
+    placeholders: tuple[Placeholder, ...]
+    date_ranges: tuple[DateRange, ...]
+    orders: tuple[Order, ...]
+    elapsed: tuple[Elapsed, ...]
+    identities: tuple[Identity, ...]
+    readable: tuple[Readable, ...]
+    formats: tuple[Format, ...]
+    note_scope: NoteScope
+
+    @cached_property
+    def detectors(self) -> tuple[Detector, ...]:
+        reported = (placeholder for placeholder in self.placeholders if not placeholder.is_convention)
+        arithmetic = [Arithmetic(self.identities)] if self.identities else []
+        return *reported, *self.date_ranges, *self.orders, *self.elapsed, *arithmetic, *self.readable, *self.formats
+
+    def check_against(self, columns: Sequence[Column]) -> None:
+        for detector in (*self.placeholders, *self.detectors):
+            detector.check_against(columns)
+        self.note_scope.check_against(columns)
+
+    def note_tally(self) -> NoteTally:
+        """An empty tally, to be run over the table that `table_notes` is to describe."""
+        conventions = [placeholder for placeholder in self.placeholders if placeholder.is_convention]
+        return NoteTally(self.note_scope, conventions, self.readable)
+
+    def table_notes(self, tally: NoteTally, columns: Sequence[Column]) -> list[TableNote]:
+        return list(tally.notes(columns))
+
+
+class RuleTally:
+    """For each rule, the rows that were tested and those that broke it."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._rules = rules
+        self.counts = np.zeros((len(rules), 2), np.int64)
+
+    def add(self, batch: Batch) -> None:
+        for counts, rule in zip(self.counts, self._rules, strict=True):
+            counts += [np.count_nonzero(rows) for rows in rule.test(batch)]
+
+    def merge(self, other: Self) -> None:
+        self.counts += other.counts
+
+
+@dataclass(frozen=True)
+class ChecksPlan:
+    rules: tuple[Rule, ...]
+    note_scope: NoteScope
+
+    def tally(self) -> RuleTally:
+        return RuleTally(self.rules)
+
+    def finish(self, tally: RuleTally, training_rows: int) -> ChecksModel:
+        standing = [
+            replace(rule, held=tested - broken, tested=tested)
+            for rule, (tested, broken) in zip(self.rules, tally.counts.tolist(), strict=True)
+            if rule.allows(broken, tested)
+        ]
+
+        def kept(kind: type[Kept]) -> tuple[Kept, ...]:
+            return tuple(rule for rule in standing if isinstance(rule, kind))
+
+        return ChecksModel(
+            kept(Placeholder),
+            kept(DateRange),
+            kept(Order),
+            kept(Elapsed),
+            kept(Identity),
+            kept(Readable),
+            kept(Format),
+            self.note_scope,
+        )
+
+
+def plan(sample: Batch) -> ChecksPlan:
+    identities = propose_identities(sample)
+    orders = list(propose_orders(sample, [identity.uses for identity in identities]))
+    rules = (
+        *propose_placeholders(sample),
+        *propose_date_ranges(sample),
+        *orders,
+        *propose_elapsed(sample, orders),
+        *identities,
+        *propose_readable(sample),
+        *propose_formats(sample),
+    )
+    return ChecksPlan(rules, plan_notes(sample))

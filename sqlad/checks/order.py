@@ -1,0 +1,135 @@
+"""An order between two columns that nearly always holds: `ordered` before `shipped`, `low` at most `high`."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice
+
+import numpy as np
+
+from sqlad.arrays import Bools, Floats
+from sqlad.checks.far_date import dated_columns
+from sqlad.checks.pair import PairRule, holds_whole_days, spell_duration, spread_of
+from sqlad.checks.rule import cell_text, offer
+from sqlad.columns.batch import Batch
+from sqlad.columns.classes import form_a_class
+from sqlad.columns.column import Domain, Role
+from sqlad.findings.detector import Suspicions
+from sqlad.findings.finding import Explanation, Kind
+
+MOST_DATES = 16
+_MOST_NUMBERS = 60
+_MOST_NUMBER_ORDERS = 30
+_FEWEST_DATE_ROWS, _FEWEST_NUMBER_ROWS = 15, 200
+_SCREENED_ROWS = 1_000
+
+
+@dataclass(frozen=True)
+class Order(PairRule):
+    """`earlier` <= `later`."""
+
+    of_dates: bool
+
+    @property
+    def most_exceptions(self) -> float:
+        return 0.025 if self.of_dates else 0.005
+
+    def test(self, batch: Batch) -> tuple[Bools, Bools]:
+        gaps = self.differences(batch)
+        return ~np.isnan(gaps), gaps < 0
+
+    def suspect(self, batch: Batch, blamed: Bools) -> Suspicions:
+        rows = self.doubtful_rows(batch, blamed)
+        if not len(rows):
+            return Suspicions.none()
+        odds = self.odds(most=200 if self.of_dates else 20) * self.shares(batch, rows)
+        return offer(rows, self.uses, odds, lambda at, side: self._explain(batch, rows[at], side))
+
+    def _explain(self, batch: Batch, row: int, side: int) -> Explanation:
+        column, other = self.uses[side], self.uses[1 - side]
+        name, other_name = batch.columns[column].name, batch.columns[other].name
+        if batch.columns[column].domain.is_time:
+            relation = ("after", "before")[side]
+            found = f"{spell_duration(self.differences(batch)[row])} {relation}"
+        else:
+            found = relation = ("above", "below")[side]
+        observed = cell_text(batch, row, column)
+        reason = (
+            f"{name} {observed} is {found} {other_name} {cell_text(batch, row, other)}, "
+            f"but in {self.record()} it is not {relation} it"
+        )
+        return Explanation(Kind.ORDER, observed, None, 0.0, reason, (other_name,))
+
+
+def propose_orders(sample: Batch, in_identities: Collection[tuple[int, ...]]) -> Iterator[Order]:
+    """`in_identities` are sets of columns that arithmetic ties together, so an order among them would add nothing."""
+    for first, second in combinations(dated_columns(sample)[:MOST_DATES], 2):
+        by_day = holds_whole_days(sample, first) or holds_whole_days(sample, second)
+        yield from _order_between(sample, first, second, by_day, of_dates=True)
+    clocks = [i for i, c in enumerate(sample.columns) if c.role is Role.TIME and c.domain is Domain.CLOCK]
+    measures = [i for i, c in enumerate(sample.columns) if c.role is Role.MEASURE]
+    orders = (
+        order
+        for alike in (clocks, measures)
+        for first, second in _seldom_crossing(sample, alike[:_MOST_NUMBERS])
+        if not any(first in tied and second in tied for tied in in_identities)
+        for order in _order_between(sample, first, second, by_day=False, of_dates=False)
+    )
+    yield from islice(orders, _MOST_NUMBER_ORDERS)
+
+
+def _seldom_crossing(sample: Batch, columns: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """Pairs that keep an order within a row, although their ranges overlap so that chance would often break it."""
+    if len(columns) < 2 or len(sample) < _FEWEST_NUMBER_ROWS:
+        return
+    rows = np.random.default_rng(0).permutation(len(sample))[:_SCREENED_ROWS]
+    numbers = np.stack([sample.numbers(column)[rows] for column in columns])
+    strangers = np.roll(numbers, 1, axis=1)
+    for first, own in enumerate(numbers):
+        crossed, by_chance = (own > numbers).mean(axis=1), (own > strangers).mean(axis=1)
+        for second in np.flatnonzero((crossed < 0.015) & (by_chance > 0.1)).tolist():
+            if second != first:
+                yield columns[first], columns[second]
+
+
+def _order_between(sample: Batch, first: int, second: int, by_day: bool, of_dates: bool) -> Iterator[Order]:
+    if (sample.numbers(first) > sample.numbers(second)).sum() > (sample.numbers(first) < sample.numbers(second)).sum():
+        first, second = second, first
+    order = Order(first, second, by_day, (spread_of(sample, first), spread_of(sample, second)), of_dates)
+    tested, broken = order.test(sample)
+    gaps = order.differences(sample)[tested]
+    if (gaps > 0).sum() < (_FEWEST_DATE_ROWS if of_dates else _FEWEST_NUMBER_ROWS):
+        return
+    if not order.allows(broken.sum(), (gaps != 0).sum()) or _tail_crosses_zero(gaps):
+        return
+    if not of_dates and (not _presses_on_zero(order, sample) or _wraps_around(order, sample, broken)):
+        return
+    if not form_a_class(sample, broken, tested, order.uses):
+        yield order
+
+
+def _tail_crosses_zero(gaps: Floats) -> bool:
+    """Whether the exceptions only continue a tail, as early arrivals do: zero is then no border."""
+    kept = np.sort(gaps[gaps >= 0])
+    # Ties are part of the border, so the band reaches at least the first step beyond them.
+    reach = max(kept[min(30, len(kept) // 5)], kept[kept > 0][0])
+    just_below, just_above = ((gaps < 0) & (gaps >= -reach)).sum(), (kept <= reach).sum()
+    return bool(just_below >= max(2, 0.03 * just_above, 0.5 * (gaps < 0).sum()) or just_below >= max(3, just_above / 4))
+
+
+def _presses_on_zero(order: Order, sample: Batch) -> bool:
+    """Two numbers may keep an order merely because one is usually far larger. A real limit has rows right up to it."""
+    gaps = order.differences(sample)
+    apart = gaps > 0
+    sizes = np.abs(sample.numbers(order.earlier)[apart]) + np.abs(sample.numbers(order.later)[apart])
+    for closeness in (gaps[apart], gaps[apart] / sizes):
+        near, middle = np.quantile(closeness, (0.05, 0.5))
+        if near > 0.25 * middle:
+            return False
+    return True
+
+
+def _wraps_around(order: Order, sample: Batch, broken: Bools) -> bool:
+    """Past midnight, one value is high and the other low. An error moves only one of them."""
+    high = sample.numbers(order.earlier)[broken] >= order.spreads[0].quantiles[-3]
+    low = sample.numbers(order.later)[broken] <= order.spreads[1].quantiles[2]
+    return bool(broken.any() and (high & low).mean() >= 0.5)

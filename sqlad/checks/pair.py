@@ -1,0 +1,82 @@
+"""What the rules about two columns share: the difference between them, and which of the two to blame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sqlad.arrays import Floats, Ints
+from sqlad.checks.rule import Rule
+from sqlad.checks.spread import Spread
+from sqlad.columns.batch import Batch
+from sqlad.columns.values import DAY
+from sqlad.errors import require
+
+_LATER_PRIOR = 3.0
+"""Other things equal, the later value is the wrong one: the earlier was there to be seen when it was entered."""
+_UNITS = (("year", 365.25 * DAY), ("day", DAY), ("hour", 3600), ("minute", 60))
+
+
+@dataclass(frozen=True)
+class PairRule(Rule):
+    earlier: int
+    later: int
+    by_day: bool
+    """One of the two has no time of day, so both are compared as dates."""
+    spreads: tuple[Spread, ...]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self.earlier != self.later and len(self.spreads) == 2, "a pair of columns")
+
+    @property
+    def uses(self) -> tuple[int, ...]:
+        return self.earlier, self.later
+
+    def differences(self, batch: Batch) -> Floats:
+        return difference(batch, self.earlier, self.later, self.by_day)
+
+    def shares(self, batch: Batch, rows: Ints) -> Floats:
+        """Shape (rows, 2): the blame falls on the value that is the less ordinary in its own column."""
+        earlier, later = (
+            spread.ordinariness(batch.numbers(column)[rows])
+            for column, spread in zip(self.uses, self.spreads, strict=True)
+        )
+        weights = np.stack([later**0.5, _LATER_PRIOR * earlier**0.5], axis=1)
+        return weights / weights.sum(axis=1, keepdims=True)
+
+
+def difference(batch: Batch, earlier: int, later: int, by_day: bool) -> Floats:
+    """`later` less `earlier`; NaN unless both are finite."""
+
+    def compute() -> Floats:
+        first, second = batch.numbers(earlier), batch.numbers(later)
+        with np.errstate(invalid="ignore", over="ignore"):
+            gaps = (np.floor(second / DAY) - np.floor(first / DAY)) * DAY if by_day else second - first
+        return np.where(np.isfinite(gaps), gaps, np.nan)
+
+    return batch.view(("difference", earlier, later, by_day), compute)
+
+
+def holds_whole_days(sample: Batch, column: int) -> bool:
+    def compute() -> bool:
+        days = sample.numbers(column) / DAY
+        days = days[np.isfinite(days)]
+        return bool((days == np.floor(days)).mean() > 0.5)
+
+    return sample.view(("whole days", column), compute)
+
+
+def spread_of(sample: Batch, column: int) -> Spread:
+    return sample.view(("spread", column), lambda: Spread.of(sample.numbers(column)))
+
+
+def spell_duration(seconds: float) -> str:
+    """
+    >>> spell_duration(108_000), spell_duration(86_400), spell_duration(400 * 86_400)
+    ('30 hours', '1 day', '400 days')
+    """
+    seconds = abs(seconds)
+    fitting = ((unit, size) for unit, size in _UNITS if seconds >= 2 * size or seconds == size)
+    unit, size = next(fitting, ("second", 1))
+    amount = f"{seconds / size:,.1f}".removesuffix(".0")
+    return f"{amount} {unit}{'' if amount == '1' else 's'}"

@@ -1,0 +1,92 @@
+"""What the checks share: a rule is proposed from the sample, and kept if it holds in nearly all of the rows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sqlad.arrays import Bools, Floats, Ints, within
+from sqlad.columns.batch import Batch
+from sqlad.columns.column import Column
+from sqlad.errors import require
+from sqlad.findings.detector import Suspicions
+from sqlad.findings.finding import Explanation
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule(ABC):
+    held: int = 0
+    tested: int = 0
+    """The training rows that have every value that the rule needs. It held in `held` of them."""
+
+    def __post_init__(self) -> None:
+        require(0 <= self.held <= self.tested, "a check's counts")
+
+    @property
+    @abstractmethod
+    def uses(self) -> tuple[int, ...]: ...
+
+    @abstractmethod
+    def test(self, batch: Batch) -> tuple[Bools, Bools]:
+        """The rows that can be tested, and those among them that break the rule."""
+
+    @property
+    def most_exceptions(self) -> float:
+        """The share of rows beyond which exceptions are a fact about the table, and no longer errors."""
+        return 1.0
+
+    @property
+    def judges(self) -> tuple[int, ...]:
+        return self.uses
+
+    @property
+    def broken(self) -> int:
+        return self.tested - self.held
+
+    def allows(self, broken: int, tested: int) -> bool:
+        return broken <= 1 + self.most_exceptions * tested
+
+    def check_against(self, columns: Sequence[Column]) -> None:
+        require(within(self.uses, len(columns)), "a check's columns")
+
+    def doubtful_rows(self, batch: Batch, blamed: Bools) -> Ints:
+        """The rows that break the rule with no cell yet blamed for it."""
+        rows = np.flatnonzero(self.test(batch)[1])
+        return rows[~blamed[rows][:, self.uses].any(axis=1)] if len(rows) else rows
+
+    def odds(self, most: float) -> float:
+        """That a row which breaks the rule is wrong: the rarer the exceptions, the less likely that they are meant."""
+        return min(most, 0.5 * self.held / (self.broken + 1))
+
+    def record(self) -> str:
+        return f"{self.held:,} of {self.tested:,} rows"
+
+
+def offer(rows: Ints, columns: Sequence[int], odds: Floats, explain: Callable[[int, int], Explanation]) -> Suspicions:
+    """Suspect each of `columns` in each of `rows`. `odds` has the shape (rows, columns), and `explain` its indexes."""
+    width = len(columns)
+    return Suspicions(
+        np.repeat(rows, width),
+        np.tile(np.array(columns, np.int64), len(rows)),
+        odds.ravel(),
+        np.ones(odds.size, np.bool_),
+        lambda cells: [explain(*divmod(cell, width)) for cell in cells.tolist()],
+    )
+
+
+def offer_cells(
+    batch: Batch, rows: Ints, column: int, odds: float | Floats, explain: Callable[[int, str], Explanation]
+) -> Suspicions:
+    """Suspect one column. `explain` takes a row of the batch and the text of its cell."""
+    return Suspicions(
+        rows,
+        np.full(len(rows), column, np.int64),
+        np.full(len(rows), odds, np.float64),
+        np.ones(len(rows), np.bool_),
+        lambda cells: list(map(explain, rows[cells].tolist(), batch.take(rows[cells]).text(column).to_pylist())),
+    )
+
+
+def cell_text(batch: Batch, row: int, column: int) -> str:
+    return batch.text(column)[row].as_py()

@@ -1,0 +1,158 @@
+"""Learn the shape that a column's codes have, as a regular expression. Names, addresses and prose have none.
+
+A shape writes each digit as 9, each capital as A and each small letter as a: 'N942DN' has the shape 'A999AA'.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlad.arrays import Ints
+from sqlad.columns import values
+
+EMAIL = r"^[^@ ]+@[^@ ,]+\.[^@ ,.]+$"
+MOST_STRAYS = 0.05
+_FEWEST_VALUES = 20
+_USUAL_SHARE = 0.01
+_MOST_SHAPES = 400
+_MOST_OUTLINES = 4
+_LONGEST_CODE = 64
+_CLASSES = {"9": "[0-9]", "A": "[A-Z]", "a": "[a-z]", "X": "[0-9A-Za-z]", "\x7f": r"[^\x00-\x7e]"}
+_SHAPE_OF_BYTE = np.minimum(np.arange(256), 0x7F).astype(np.uint8)
+for _first, _last, _shape in ("099", "AZA", "aza"):
+    _SHAPE_OF_BYTE[ord(_first) : ord(_last) + 1] = ord(_shape)
+
+
+@dataclass(frozen=True)
+class Values:
+    """The distinct values of a sample, and how many rows hold each."""
+
+    text: pa.StringArray
+    counts: Ints
+
+    def share(self, pattern: str) -> float:
+        return float(self.counts[values.matches(self.text, pattern)].sum() / self.counts.sum())
+
+    def usual(self, traits: pa.StringArray, merge: Callable[[str], str] = str) -> list[str]:
+        """Of the traits that these values have, those that are meant, commonest first; none if many rows are left.
+
+        A trait is meant if many rows have it, or a value that repeats as the column's other values do.
+        """
+        encoded = traits.dictionary_encode()
+        which, typical = encoded.indices.to_numpy(), np.median(self.counts)
+        repeats = (self.counts >= max(5, typical / 4)) & (self.counts.mean() >= 2)
+        rows: Counter[str] = Counter()
+        vouched = set()
+        for trait, count, repeated in zip(
+            map(merge, encoded.dictionary.to_pylist()),
+            np.bincount(which, self.counts).astype(int).tolist(),
+            np.bincount(which, repeats).tolist(),
+            strict=True,
+        ):
+            rows[trait] += count
+            if repeated:
+                vouched.add(trait)
+        needed = max(3, _USUAL_SHARE * rows.total())
+        usual = [trait for trait, count in rows.most_common() if count >= needed or trait in vouched]
+        return usual if rows.total() - sum(rows[trait] for trait in usual) <= 1 + MOST_STRAYS * rows.total() else []
+
+
+def learn_pattern(column: Values) -> tuple[str, str] | None:
+    """The pattern that nearly all values match, and the text that they all start with."""
+    if len(column.text) < _FEWEST_VALUES or pc.mean(pc.binary_length(column.text)).as_py() > _LONGEST_CODE:
+        return None
+    head = Values(column.text[:500], column.counts[:500])
+    if head.share(EMAIL) >= 1 - MOST_STRAYS:
+        return EMAIL, ""
+    has_digits = head.share("[0-9]") >= 0.8
+    if _is_wordy(head):
+        return None
+    prefix = _prefix(column) if has_digits else ""
+    prefixed = values.to_bools(pc.starts_with(column.text, prefix))
+    rest = Values(pc.utf8_slice_codeunits(column.text.filter(prefixed), len(prefix)), column.counts[prefixed])
+    body = _body(rest, has_digits)
+    return (f"^{_literal(prefix)}{body or '.*'}$", prefix) if body or prefix else None
+
+
+def _is_wordy(column: Values) -> bool:
+    """Words that vary, as in an address. A unit that every value carries, as in '12 patients', is part of a format."""
+    if column.share(r"\pL{3} | \pL{3}") < 0.1:
+        return False
+    words = pc.replace_substring_regex(column.text, r"\PL+", "").dictionary_encode().indices.to_numpy()
+    return bool(np.bincount(words).max() < 0.8 * len(words))
+
+
+def _prefix(column: Values) -> str:
+    """Digits are no part of it, because those that look fixed are often a year or the start of a counter."""
+    prefix = ""
+    for length in range(1, _LONGEST_CODE):
+        starts = pc.utf8_slice_codeunits(column.text, 0, length)
+        if len(starts[:500].unique()) > 50:
+            break
+        usual = column.usual(starts)
+        if len(usual) != 1 or len(usual[0]) < length or usual[0][-1].isdigit():
+            break
+        prefix = usual[0]
+    return prefix
+
+
+def _body(column: Values, has_digits: bool) -> str | None:
+    """The strictest that holds of: one shape; a few shapes with runs of any length; one layout of any characters."""
+    shapes = _translate(column.text, _SHAPE_OF_BYTE)
+    if len(shapes.unique()) <= min(_MOST_SHAPES, 5 + len(shapes) // 3):
+        usual = column.usual(shapes)
+        if len(usual) == 1 and _length_is_fixed(usual[0], column):
+            return _exactly(usual[0], may_grow=column.share(r"(^|[^0-9])0[0-9]+[^0-9]*$") == 0)
+        outlines = column.usual(shapes, _outline) if has_digits else []
+        if 1 <= len(outlines) <= _MOST_OUTLINES:
+            return f"({'|'.join(map(_loosely, outlines))})"
+    elif has_digits:
+        merged = np.where(np.isin(_SHAPE_OF_BYTE, list(b"9Aa")), ord("X"), _SHAPE_OF_BYTE).astype(np.uint8)
+        layouts = _translate(column.text, merged)
+        if len(layouts.unique()) <= _MOST_SHAPES and len(usual := column.usual(layouts)) == 1:
+            return _exactly(usual[0], may_grow=False)
+    return None
+
+
+def _translate(text: pa.StringArray, table: np.ndarray) -> pa.StringArray:
+    _, offsets, data = text.buffers()
+    translated = pa.py_buffer(table[np.frombuffer(data or b"", np.uint8)])
+    return pa.StringArray.from_buffers(len(text), offsets, translated, offset=text.offset)
+
+
+def _length_is_fixed(shape: str, column: Values) -> bool:
+    """Not so for an amount or a short number, which has a digit more or less now and then."""
+    if "\x7f" in shape:
+        return False
+    if "9" not in shape:
+        return "a" not in shape or "A" not in shape
+    is_amount = re.fullmatch(r"[^9Aa]?[9,]+(\.9+)?( ?[Aa%]+\.?)|[^9Aa][9,.]+|.*9[.,]9.*", shape)
+    return not is_amount and (shape.count("9") >= 4 or column.share(r"(^|[^0-9])0[0-9]") > 0.02)
+
+
+def _outline(shape: str) -> str:
+    return re.sub(r"([9Aa\x7f])\1+", r"\1", shape)
+
+
+def _exactly(shape: str, may_grow: bool) -> str:
+    runs = [(symbol, len(list(run))) for symbol, run in groupby(shape)]
+    parts = [(_CLASSES.get(symbol) or _literal(symbol)) + (f"{{{size}}}" if size > 1 else "") for symbol, size in runs]
+    if may_grow and runs and runs[-1][0] == "9":
+        # A counter that passes 9999 gains a leading 1, and one that began just short of 1000 began with nines.
+        size = runs[-1][1]
+        parts[-1] = f"(1?{parts[-1]}|99[0-9]{{{size - 3}}})" if size >= 3 else f"1?{parts[-1]}"
+    return "".join(parts)
+
+
+def _loosely(outline: str) -> str:
+    return "".join(_CLASSES[symbol] + "+" if symbol in _CLASSES else _literal(symbol) for symbol in outline)
+
+
+def _literal(text: str) -> str:
+    return re.sub(r"[\\.^$|?*+()\[\]{}]", r"\\\g<0>", text)
