@@ -11,6 +11,7 @@ from sqlad.arrays import Bools, Floats, Ints
 from sqlad.dlof import cutoff, paper
 from sqlad.dlof.blocks import Blocks
 from sqlad.dlof.factors import View, local_view, mean_factor
+from sqlad.dlof.fences import Fences
 from sqlad.dlof.options import DlofOptions
 from sqlad.dlof.partitions import by_dependence
 from sqlad.dlof.scaling import Points, robust_scaling
@@ -25,8 +26,8 @@ _GLOBAL_K = 16
 _CORE_SHARE = 0.85
 _LEAST_GLOBAL_RADIUS = 0.05
 _TIE_SHARE = 0.1
-_FALSE_ALARMS = 1e-4
-_LOCAL_START = 0.5
+_LOCAL_START = 0.4
+_FENCE_START = 0.8
 _FAR = 1e3
 _SUBSPACE_SHARE = 0.5
 _APPROXIMATE = np.empty(0, np.int64)
@@ -44,20 +45,22 @@ def fit(numbers: Floats, blocks: Blocks, options: DlofOptions) -> Scorer:
     partitions = tuple(
         local_view(columns, reference[columns], within, floors[columns], k, large, _TIE_SHARE) for columns in groups
     )
-    silent = Scorer(scaling, partitions, _global_view(reference, within, floors), np.full(len(groups) + 1, np.inf))
+    overall, sample = _global_view(reference, within, floors), points.take(some, axis=1)
+    silent = Scorer(scaling, partitions, overall, Fences.fit(sample), np.full(len(groups) + 1, np.inf))
     if blocks.sizes.max() <= max(k, cutoff.FEWEST_ROWS):
         return silent
-    *local, overall = Look(silent, points.take(some, axis=1), blocks.ids[some]).means
+    *local, distant = Look(silent, sample, blocks.ids[some]).means
+    # A local factor is a ratio of densities, whose tail is a power law.
     cutoffs = [
-        cutoff.cutoff(scores, _FALSE_ALARMS / len(groups), _lowest_local(len(g)))
-        for scores, g in zip(local, groups, strict=True)
+        np.exp(cutoff.cutoff(np.log(scores), np.log(_lowest(len(columns))), len(groups)))
+        for scores, columns in zip(local, groups, strict=True)
     ]
-    cutoffs.append(cutoff.cutoff(overall, _FALSE_ALARMS, 1 + 2 / np.sqrt(len(points))))
-    return replace(silent, cutoffs=np.array(cutoffs))
+    return replace(silent, cutoffs=np.array([*cutoffs, cutoff.cutoff(distant, 1 + 2 / np.sqrt(len(points)))]))
 
 
-def _lowest_local(width: int) -> float:
-    return 1.3
+def _lowest(width: int) -> float:
+    """The least cut-off of a local view. In one or two columns, chance alone makes dense and sparse spots."""
+    return 1.2 + 3 / width**2
 
 
 def _global_view(points: Points, blocks: Blocks, floors: Floats) -> View:
@@ -78,18 +81,26 @@ def _global_view(points: Points, blocks: Blocks, floors: Floats) -> View:
 
 def score(look: Look) -> tuple[Floats, float]:
     """Each row's score, and the score that an outlier exceeds."""
-    return np.fmax.reduce(_view_scores(look)), BAR if np.isfinite(look.scorer.cutoffs).any() else np.inf
+    scores = np.fmax(np.fmax.reduce(_view_scores(look)), _discounted(np.fmax.reduce(_fenced(look)), _FENCE_START))
+    return scores, BAR if np.isfinite(look.scorer.cutoffs).any() else np.inf
 
 
 def _view_scores(look: Look) -> Floats:
     """Shape (views, rows), the global view last. NaN where a view has nothing to say."""
     progress = (look.means - 1) / (np.minimum(look.scorer.cutoffs, _FAR)[:, None] - 1)
-    # The worst of many local views is high by chance, so they count for little until they near their cut-offs.
-    local = progress[:-1]
-    progress[:-1] = np.where(
-        local > _LOCAL_START, np.minimum(local, (local - _LOCAL_START) / (1 - _LOCAL_START)), np.nan
-    )
-    return np.where(progress < 0, look.means, 1 + (BAR - 1) * progress)
+    scores = _discounted(progress, _LOCAL_START)
+    scores[-1] = np.where(progress[-1] < 0, look.means[-1], 1 + (BAR - 1) * progress[-1])
+    return scores
+
+
+def _fenced(look: Look) -> Floats:
+    assert look.scorer.fences
+    return look.scorer.fences.progress(look.points).astype(np.float64)
+
+
+def _discounted(progress: Floats, start: float) -> Floats:
+    """The worst of many views is high by chance, so each counts only from `start` of the way to its cut-off."""
+    return np.where(progress > start, 1 + (BAR - 1) * np.minimum(progress, (progress - start) / (1 - start)), np.nan)
 
 
 def explain(look: Look) -> tuple[Floats, Bools]:
@@ -97,16 +108,19 @@ def explain(look: Look) -> tuple[Floats, Bools]:
 
     Over the columns of the view that gave the score, the factors' mean is the score.
     """
-    scores = _view_scores(look)
-    worst = np.nan_to_num(scores, nan=-1).argmax(axis=0)
+    scores, alone = _view_scores(look), _discounted(_fenced(look), _FENCE_START)
+    worst = np.nan_to_num(np.vstack([scores, np.fmax.reduce(alone)]), nan=-1).argmax(axis=0)
     factors = look.factors[-1] * (scores[-1] / look.means[-1])
     deciding = np.ones(factors.shape, np.bool_)
-    for number in np.unique(worst[worst < len(look.scorer.partitions)]).tolist():
-        view, rows = look.scorer.partitions[number], np.flatnonzero(worst == number)
-        shares = _shares_of_blame(look, number, rows)
+    for number in np.unique(worst[worst != len(scores) - 1]).tolist():
+        rows = np.flatnonzero(worst == number)
         factors[:, rows] = np.minimum(factors[:, rows], scores[-1, rows])
-        factors[np.ix_(view.columns, rows)] = 1 + (scores[number, rows] - 1) * shares / mean_factor(shares)
-        deciding[:, rows] = np.isin(np.arange(len(factors)), view.columns)[:, None]
+        if number == len(scores):
+            factors[:, rows] = np.fmax(np.minimum(factors[:, rows], 1), alone[:, rows])
+            continue
+        columns, shares = look.scorer.partitions[number].columns, _shares_of_blame(look, number, rows)
+        factors[np.ix_(columns, rows)] = 1 + (scores[number, rows] - 1) * shares / mean_factor(shares)
+        deciding[:, rows] = np.isin(np.arange(len(factors)), columns)[:, None]
     excess = np.where(deciding, factors - np.minimum(mean_factor(factors), 1), np.nan)
     return factors, excess >= _SUBSPACE_SHARE * np.fmax.reduce(excess)
 

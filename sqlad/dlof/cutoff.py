@@ -9,33 +9,34 @@ from sqlad.arrays import Floats
 FEWEST_ROWS = 16
 """Fewer rows say nothing about a tail."""
 MOST_ROWS = 8_192
+_FALSE_ALARMS = 0.3
 _MOST_COPIES = 100
 _STEPS = 8
 _TOP_SHARE = 0.01
-_FEWEST_IN_TOP = 16
+_FEWEST_IN_TOP = 30
 
 
-def cutoff(scores: Floats, chance: float, lowest: float) -> float:
-    """The score that an ordinary row passes with the given chance, if the tail is exponential. Typical scores are 1.
+def cutoff(scores: Floats, lowest: float, views: int = 1) -> float:
+    """The score that ordinary rows pass in about one sample of three, over so many views, if the tail is exponential.
 
     The first estimate comes from the body, which outliers cannot move. It then climbs for as long as the scores below
     it show a longer tail, so it follows a tail that thins out gradually and stops at a gap.
     """
     # Copies are capped, or a mostly-zero column would have no tail.
     distinct, copies = np.unique(scores[~np.isnan(scores)], return_counts=True)
-    scores = np.repeat(distinct, np.minimum(copies, _MOST_COPIES))
-    if not len(scores):
+    if copies.sum() <= FEWEST_ROWS:
         return math.inf
-    middle, high = scores[len(scores) // 2], scores[int(0.9 * (len(scores) - 1))]
-    bar = max(lowest, middle + (high - middle) * math.log(0.5 / chance) / math.log(5))
+    scores = np.repeat(distinct, np.minimum(copies, _MOST_COPIES))
+    bar = max(lowest, _extrapolate(scores, len(scores) // 2, 0.8, views))
     for _ in range(_STEPS):
-        kept = scores[: np.searchsorted(scores, bar)]
+        kept = scores[: np.searchsorted(scores, bar, side="right")]
         count = min(max(_FEWEST_IN_TOP, int(_TOP_SHARE * len(kept))), len(kept) // 2)
-        if not count:
-            break
-        start = kept[-count - 1]
-        higher = start + (kept[-count:] - start).mean() * math.log(count / len(kept) / chance)
-        if higher <= bar:
-            break
-        bar = higher
+        bar = max(bar, _extrapolate(kept, count, 0.75, views))
     return float(bar)
+
+
+def _extrapolate(ordered: Floats, count: int, share: float, views: int) -> float:
+    """From the `count` highest scores, by how far the lower `share` of them reach."""
+    top = ordered[-count - 1 :]
+    scale = (top[int(share * count)] - top[0]) / -math.log1p(-share)
+    return top[0] + scale * math.log(max(count, 1) * views / _FALSE_ALARMS)

@@ -18,7 +18,6 @@ _THRESHOLD = 1.2
 _PARTITION_SIZE = 10
 _LARGE = 30
 _SMALL_SHARE = 25 / 30
-_FALSE_ALARMS = 1e-4
 
 
 def fit(numbers: Floats, blocks: Blocks, options: DlofOptions) -> Scorer:
@@ -32,12 +31,12 @@ def fit(numbers: Floats, blocks: Blocks, options: DlofOptions) -> Scorer:
         local_view(columns, reference[columns], within, floors[columns], k, large)
         for columns in consecutive(len(points), options.partition_size or _PARTITION_SIZE)
     )
-    silent = Scorer(scaling, views, None, np.array([np.inf]))
+    silent = Scorer(scaling, views, None, None, np.array([np.inf]))
     if blocks.sizes.max() <= max(k, cutoff.FEWEST_ROWS):
         return silent
     some = blocks.leading(cutoff.MOST_ROWS)
     scores, _ = score(Look(silent, points.take(some, axis=1), blocks.ids[some]))
-    return replace(silent, cutoffs=np.array([cutoff.cutoff(scores, _FALSE_ALARMS, _THRESHOLD)]))
+    return replace(silent, cutoffs=np.array([cutoff.cutoff(scores, _THRESHOLD)]))
 
 
 def neighbourhoods(blocks: Blocks, options: DlofOptions) -> tuple[int, Ints]:

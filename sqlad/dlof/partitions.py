@@ -21,11 +21,14 @@ def by_dependence(points: Points, size: int) -> list[Ints]:
     width = len(points)
     strengths = dependence(points[:, : np.clip(_PAIRED_CELLS // width**2, _FEWEST_ROWS, _MOST_ROWS)])
     # Chance alone passes this bar in about one table of ten, however many pairs it has.
-    lefts, rights = np.nonzero(strengths > np.sqrt(2 * np.log(2 * width**2)))
+    bar = np.sqrt(2 * np.log(2 * width**2))
+    lefts, rights = np.nonzero(strengths > bar)
     members = [[column] for column in range(width)]
     for pair in np.argsort(-strengths[lefts, rights], kind="stable")[: 20 * width].tolist():
         left, right = members[lefts[pair]], members[rights[pair]]
-        if left is not right and len(left) + len(right) <= size:
+        # To join two groups by mistake hides the outliers of both, so it takes more.
+        sure = min(len(left), len(right)) == 1 or strengths[lefts[pair], rights[pair]] > bar + 1
+        if sure and left is not right and len(left) + len(right) <= size:
             left.extend(right)
             for column in right:
                 members[column] = left

@@ -7,6 +7,7 @@ import numpy as np
 
 from sqlad.arrays import Floats, Ints
 from sqlad.dlof.factors import View, mean_factor
+from sqlad.dlof.fences import Fences
 from sqlad.dlof.scaling import Points, Scaling
 from sqlad.errors import require
 
@@ -20,6 +21,8 @@ class Scorer:
     """Each column is in one."""
     overall: View | None
     """The adaptive method's global view."""
+    fences: Fences | None
+    """The adaptive method's."""
     cutoffs: Floats
     """The adaptive method has one for each of `views`, the paper's one in all."""
 
@@ -29,6 +32,8 @@ class Scorer:
         covered = np.sort(np.concatenate([view.columns for view in self.partitions]))
         require(np.array_equal(covered, np.arange(width)), "DLOF partitions")
         require(self.overall is None or np.array_equal(self.overall.columns, covered), "DLOF global view")
+        require((self.overall is None) == (self.fences is None), "DLOF fences")
+        require(self.fences is None or len(self.fences.below) == width, "DLOF fences")
         expected = 1 if self.overall is None else len(self.views)
         require(self.cutoffs.shape == (expected,) and (self.cutoffs > 1).all(), "DLOF cut-offs")
 
