@@ -25,3 +25,8 @@ def within(indexes: Any, size: int, lowest: int = 0) -> bool:
     """Whether every index lies in [lowest, size)."""
     indexes = np.asarray(indexes)
     return indexes.size == 0 or bool(indexes.min() >= lowest and indexes.max() < size)
+
+
+def sums(groups: NDArray[np.integer], weights: Any, size: int = 0) -> Floats:
+    """The sum of the weights in each group."""
+    return np.asarray(np.bincount(groups, weights, size), np.float64)

@@ -1,6 +1,6 @@
 """Rows seen through a model's columns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,12 +26,15 @@ class Batch:
         self.columns = columns
         self._fields = {name.lower(): field for field, name in enumerate(rows.schema.names)}
         self._views: dict[object, Any] = {}
+        self._row_views: dict[object, np.ndarray] = {}
 
     def __len__(self) -> int:
         return self.rows.num_rows
 
     def take(self, rows: Ints) -> "Batch":
-        return Batch(self.rows.take(rows), self.columns)
+        taken = Batch(self.rows.take(rows), self.columns)
+        taken._row_views = {name: view[rows] for name, view in self._row_views.items()}
+        return taken
 
     def has(self, column: int) -> bool:
         return self.columns[column].name.lower() in self._fields
@@ -42,11 +45,21 @@ class Batch:
             self._views[name] = compute()
         return self._views[name]
 
-    def array(self, column: int) -> pa.Array:
-        name = self.columns[column].name
-        if name.lower() not in self._fields:
+    def row_view(self, name: object, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        """A `view` with one element for each row, which `take` passes on."""
+        if name not in self._row_views:
+            self._row_views[name] = compute()
+        return self._row_views[name]
+
+    def require(self, columns: Iterable[int]) -> None:
+        for name in (self.columns[column].name for column in columns if not self.has(column)):
             raise InputError(f"The row has no column {name!r}, which the model uses; select it or train without it.")
-        return values.plain(self.rows.column(self._fields[name.lower()]))
+
+    def array(self, column: int) -> pa.Array:
+        field = self._fields.get(self.columns[column].name.lower())
+        if field is None:
+            self.require([column])
+        return values.plain(self.rows.column(field))
 
     def text(self, column: int) -> pa.StringArray:
         return self.view(("text", column), lambda: self._text(column))

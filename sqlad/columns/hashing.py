@@ -58,16 +58,22 @@ def keys_of(text: pa.StringArray) -> Keys:
 
 
 @kernel
-def _fold(combined: Keys, keys: Keys) -> None:
+def fold(combined: np.uint64, key: np.uint64) -> np.uint64:
+    """Add one more member to the key of a combination, which starts at zero."""
+    return mix(combined * _ODD + key + _ODD)
+
+
+@kernel
+def _fold_all(combined: Keys, keys: Keys) -> None:
     for row in range(len(keys)):
-        combined[row] = mix(combined[row] * _ODD + keys[row] + _ODD)
+        combined[row] = fold(combined[row], keys[row])
 
 
-def combine(columns: Iterable[Keys | Codes], rows: int) -> Keys:
+def combine(columns: Iterable[np.ndarray], rows: int) -> Keys:
     """A key for each row's combination of keys or codes."""
     combined = np.zeros(rows, np.uint64)
     for column in columns:
-        _fold(combined, np.ascontiguousarray(column, np.uint64))
+        _fold_all(combined, np.ascontiguousarray(column, np.uint64))
     return combined
 
 

@@ -13,6 +13,7 @@ from sqlad.columns import values
 from sqlad.columns.batch import Batch
 from sqlad.columns.coded_numbers import find_coded_numbers
 from sqlad.columns.column import Column, Domain, Role, position_of
+from sqlad.columns.placeholders import mark_placeholders
 from sqlad.errors import InputError
 
 MAX_COLUMNS = 2_000
@@ -36,7 +37,7 @@ def describe_columns(
         raise InputError(f"The source has {len(kept):,} columns and the limit is {MAX_COLUMNS:,}; select fewer.")
     columns = [_describe(names[field], sample.column(field), chosen.get(field)) for field in kept]
     undecided = [position for position, field in enumerate(kept) if field not in chosen]
-    return find_coded_numbers(Batch(sample, columns), undecided)
+    return find_coded_numbers(Batch(sample, mark_placeholders(Batch(sample, columns))), undecided)
 
 
 def _parse_role(role: str) -> Role:

@@ -1,0 +1,112 @@
+"""A variable with its parents, as it is stored: one sparse table for each number of parents."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sqlad.arrays import Codes, Ints
+from sqlad.columns.hashing import combine, group
+from sqlad.errors import require
+
+Weights = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The exact counts of the combinations seen."""
+
+    codes: Codes
+    """Shape (members, combinations): the child, then the parents."""
+    counts: Ints
+
+    def __post_init__(self) -> None:
+        require(self.counts.ndim == 1 and self.codes.shape[1:] == self.counts.shape, "the shape of a table")
+        require((self.counts > 0).all(), "a count below one")
+
+    @cached_property
+    def contexts(self) -> Codes:
+        """For each combination, the number of its parents' values."""
+        return self._groups_without(0)
+
+    @cached_property
+    def totals(self) -> Ints:
+        """Shaped as `codes`: how many rows share all of a combination but that member."""
+        groups = [self.contexts, *(self._groups_without(member) for member in range(1, len(self.codes)))]
+        return np.stack([np.bincount(numbers, self.counts)[numbers] for numbers in groups]).astype(np.int64)
+
+    def _groups_without(self, member: int) -> Codes:
+        others = (codes for place, codes in enumerate(self.codes) if place != member)
+        return group(combine(others, len(self.counts)))[0]
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    """How a table's counts become chances. `laff.lookup.chance` applies it, and `laff.smoothing` fits it."""
+
+    trusted: Weights
+    """Each count, less what errors explain of it."""
+    trusted_by_others: Weights
+    """The same with one of its rows left out."""
+    thinness: Weights
+    """What each combination says for the chance of a further value in its context: about 1 / count."""
+    doubt: NDArray[np.uint8]
+    """Bit i is set if member i of this combination deserves a closer look."""
+    escape: float
+    escape_per_thinness: float
+    """The weight of the table with one parent fewer is `escape + escape_per_thinness * the context's thinness`."""
+    carry: float
+    """The least share that is kept of the chance of values that the coarser table had not seen either."""
+
+
+@dataclass(frozen=True)
+class Level:
+    table: Table
+    smoothing: Smoothing
+
+    def __post_init__(self) -> None:
+        fit = self.smoothing
+        for array in (fit.trusted, fit.trusted_by_others, fit.thinness, fit.doubt):
+            require(array.shape == self.table.counts.shape, "the shape of a table's weights")
+            require(np.isfinite(array).all() and (array >= 0).all(), "a table's weights")
+        require(0 < fit.escape < np.inf and 0 <= fit.escape_per_thinness < np.inf, "a table's smoothing")
+        require(0 <= fit.carry <= 1, "a table's smoothing")
+
+
+@dataclass(frozen=True)
+class Family:
+    members: tuple[int, ...]
+    """Variables: the child, then its parents, strongest first."""
+    levels: tuple[Level, ...]
+    """Level i has i parents."""
+    is_complete: bool = True
+    """False if some of the first parent's values were dropped to bound the model."""
+
+    def __post_init__(self) -> None:
+        require(0 < len(self.members) == len(set(self.members)) <= 8, "the members of a family")
+        widths = [len(level.table.codes) for level in self.levels]
+        require(widths == list(range(1, len(self.members) + 1)), "the levels of a family")
+
+
+@dataclass(frozen=True)
+class Network:
+    name: str
+    families: tuple[int, ...]
+    """For each variable, the number of its family."""
+    strengths: tuple[tuple[float, ...], ...]
+    """For each variable and parent, what the edge adds to the likelihood, in nats a row."""
+
+
+def tables_of(codes: Codes, counts: Ints) -> list[Table]:
+    """The table at each number of parents. A row counts as far down as its members are known."""
+    tables = []
+    for width in range(1, len(codes) + 1):
+        known = (codes[:width] >= 0).all(axis=0)
+        members = codes[:width, known]
+        numbers, firsts = group(combine(members, members.shape[1]))
+        # Sorted, so that the model does not depend on the order in which rows were counted.
+        order = np.lexsort(members[:, firsts])
+        summed = np.bincount(numbers, counts[known]).astype(np.int64)
+        tables.append(Table(np.ascontiguousarray(members[:, firsts[order]]), summed[order]))
+    return tables

@@ -1,0 +1,76 @@
+"""Offline prediction (the paper's section 5.1): choose a network, rank the target's values, endorse the list."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sqlad.arrays import Bools, Codes, Floats, Ints, sums
+from sqlad.laff.clusters import Clusters
+from sqlad.laff.inference import Posterior, posterior
+from sqlad.laff.networks import Networks
+
+
+class Prediction(NamedTuple):
+    """Every array but `ranked` has one element a row."""
+
+    ranked: Posterior
+    endorsed: Bools
+    observed_probability: Floats
+    observed_in_top: Bools
+
+    @property
+    def anomaly_score(self) -> Floats:
+        return np.clip(1 - self.observed_probability, 0, 1)
+
+
+def summarize(ranked: Posterior, observed: Codes, has_parent: Bools, top_n: int, threshold: float) -> Prediction:
+    """The endorser passes a list if a parent of the target is filled in, or if its top n are likely enough."""
+    rows, top, is_observed = len(observed), ranked.ranks < top_n, ranked.values == observed[ranked.rows]
+    endorsed = has_parent | (np.bincount(ranked.rows, ranked.probabilities * top, rows) > threshold)
+    probability = sums(ranked.rows, ranked.probabilities * is_observed, rows)
+    return Prediction(ranked, endorsed, probability, np.bincount(ranked.rows, top & is_observed, rows) > 0)
+
+
+@dataclass(frozen=True)
+class FormFiller:
+    networks: Networks
+    clusters: Clusters | None
+    """In codes. Cluster i has the network i + 1."""
+    top_n: int | None
+    endorser_threshold: float
+
+    def predict(
+        self, target: int, codes: Codes, absent: Sequence[int] = (), observed: Codes | None = None
+    ) -> Prediction:
+        """`observed` stands in for the target's own values, which are still the ones left out of the counts."""
+        chosen = self.choose(target, codes)
+        filled = (codes >= 0) & (codes < self.networks.sizes)
+        has_parent, parts = np.zeros(len(codes), np.bool_), []
+        for number in np.unique(chosen).tolist() or [0]:
+            rows, network = np.flatnonzero(chosen == number), self.networks.networks[number]
+            part = posterior(self.networks, network, target, codes[rows], absent)
+            parts.append(part._replace(rows=rows[part.rows]))
+            for parent in self.networks.graph(network)[target]:
+                known = rows[filled[rows, parent]]
+                has_parent[known] |= ~self.networks.variables[parent].gaps[codes[known, parent]]
+        ranked = Posterior(*map(np.concatenate, zip(*parts, strict=True)))
+        order = np.argsort(ranked.rows, kind="stable")
+        ranked = Posterior(ranked.rows[order], ranked.values[order], ranked.probabilities[order])
+        observed = codes[:, target] if observed is None else observed
+        return summarize(ranked, observed, has_parent, self.list_length(target), self.endorser_threshold)
+
+    def list_length(self, target: int) -> int:
+        return self.top_n or max(1, int(self.networks.sizes[target]) // 20)
+
+    def choose(self, target: int, codes: Codes) -> Ints:
+        """The network of the nearest cluster, with the target masked. On a tie, or if that network has no edge
+        between the target and its evidence, the global one."""
+        if not self.clusters:
+            return np.zeros(len(codes), np.int64)
+        distances = self.clusters.distances(codes.T, masked=target)
+        nearest, alone = distances.argmin(axis=0), (distances == distances.min(axis=0)).sum(axis=0) == 1
+        graphs = [self.networks.graph(network) for network in self.networks.networks[1:]]
+        linked = np.array([bool(graph[target]) or any(target in parents for parents in graph) for graph in graphs])
+        return np.where(alone & linked[nearest], nearest + 1, 0)

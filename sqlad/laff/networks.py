@@ -1,0 +1,61 @@
+"""The learned networks, which both rules read."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import CycleError
+
+import numpy as np
+
+from sqlad.arrays import Codes, within
+from sqlad.columns.batch import Batch
+from sqlad.errors import require
+from sqlad.laff.candidates import Candidates, build_candidates
+from sqlad.laff.family import Family, Network
+from sqlad.laff.lookup import Lookup, build_lookup
+from sqlad.laff.structure import Parents, parents_first
+from sqlad.laff.variables import Variable, encode
+
+
+@dataclass(frozen=True)
+class Networks:
+    variables: tuple[Variable, ...]
+    families: tuple[Family, ...]
+    """Each is stored once, however many networks have it."""
+    networks: tuple[Network, ...]
+    """The global one first."""
+
+    def __post_init__(self) -> None:
+        require(self.variables and self.networks, "no network")
+        for family in self.families:
+            require(within(family.members, len(self.variables)), "a family's variables")
+            for level in family.levels:
+                for member, codes in zip(family.members, level.table.codes, strict=False):
+                    require(within(codes, self.variables[member].size), "a code in a table")
+        for network in self.networks:
+            require(within(network.families, len(self.families)), "a network's families")
+            children = [self.families[family].members[0] for family in network.families]
+            require(children == list(range(len(self.variables))), "a network's families")
+            require(list(map(len, network.strengths)) == list(map(len, self.graph(network))), "a network's edges")
+            try:
+                parents_first(self.graph(network))
+            except CycleError:
+                require(False, "a network with a cycle")
+
+    def graph(self, network: Network) -> list[Parents]:
+        return [self.families[family].members[1:] for family in network.families]
+
+    @cached_property
+    def sizes(self) -> Codes:
+        return np.array([variable.size for variable in self.variables], np.int32)
+
+    @cached_property
+    def lookup(self) -> Lookup:
+        return build_lookup(self.families)
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        return build_candidates(self.families, self.sizes)
+
+    def encode(self, batch: Batch) -> Codes:
+        """Shape (rows, variables)."""
+        return batch.row_view(("codes", id(self)), lambda: encode(self.variables, batch))

@@ -1,0 +1,79 @@
+"""What `laff_check` and `laff_predict` return."""
+
+import numpy as np
+import pyarrow as pa
+
+from sqlad.arrays import Ints
+from sqlad.columns.batch import Batch
+from sqlad.columns.column import position_of
+from sqlad.errors import InputError
+from sqlad.findings.blame import assign_blame
+from sqlad.findings.finding import FINDING
+from sqlad.laff.model import LaffModel
+from sqlad.laff.paper import Verdict, detect
+
+CHECK = pa.struct([
+    ("verdict", pa.string()), ("is_anomaly", pa.bool_()), ("score", pa.float64()), ("findings", pa.list_(FINDING)),
+])  # fmt: skip
+_CANDIDATE = pa.struct([("value", pa.string()), ("probability", pa.float64())])
+PREDICTION = pa.struct([
+    ("observed", pa.string()), ("candidates", pa.list_(_CANDIDATE)), ("endorsed", pa.bool_()),
+    ("anomaly_score", pa.float64()), ("verdict", pa.string()),
+])  # fmt: skip
+_VERDICTS = pa.array([verdict.name.lower() for verdict in Verdict])
+_FEWEST_CANDIDATES = 10
+
+
+def check(model: LaffModel, batch: Batch) -> pa.StructArray:
+    batch.require(model.uses)
+    findings = assign_blame([model], batch)
+    if model.paper:
+        judged = (model.paper_verdicts(batch)[:, :, 0] != Verdict.INCONCLUSIVE).any(axis=1)
+    else:
+        judged = (model.networks.encode(batch) < model.networks.sizes).take(model.targets, axis=1).any(axis=1)
+    verdicts = np.where(judged, Verdict.NORMAL, Verdict.INCONCLUSIVE)
+    verdicts[findings.rows] = Verdict.ANOMALY
+    fields = [_VERDICTS.take(verdicts), verdicts == Verdict.ANOMALY, findings.row_scores, findings.per_row()]
+    return pa.StructArray.from_arrays(fields, fields=list(CHECK))
+
+
+def predict(model: LaffModel, batch: Batch, column_name: str) -> pa.StructArray:
+    target, column = _category_named(model, batch, column_name)
+    absent = [number for number, used in enumerate(model.uses) if not batch.has(used)]
+    prediction = model.form_filler.predict(target, model.networks.encode(batch), absent)
+
+    ranked, texts = prediction.ranked, model.networks.variables[target].texts
+    # A gap is a value to the networks, but is nothing to fill a form with.
+    listed = ranked.ranks < max(_FEWEST_CANDIDATES, model.form_filler.list_length(target))
+    listed &= ~model.networks.variables[target].gaps[ranked.values]
+    candidates = pa.ListArray.from_arrays(
+        np.searchsorted(ranked.rows[listed], np.arange(len(batch) + 1)).astype(np.int32),
+        pa.StructArray.from_arrays(
+            [texts.take(ranked.values[listed]), ranked.probabilities[listed]], fields=list(_CANDIDATE)
+        ),
+    )
+    verdicts: Ints = np.full(len(batch), Verdict.INCONCLUSIVE)
+    observed, scores = pa.nulls(len(batch), pa.string()), pa.nulls(len(batch), pa.float64())
+    if batch.has(column):
+        observed, scores = batch.text(column), prediction.anomaly_score
+    if batch.has(column) and target in model.targets:
+        if model.paper:
+            verdicts = detect(prediction, model.paper.thresholds[model.targets.index(target)])
+        else:
+            findings, name = assign_blame([model], batch), batch.columns[column].name
+            verdicts[prediction.endorsed] = Verdict.NORMAL
+            verdicts[findings.rows[[finding.column_name == name for finding in findings.found]]] = Verdict.ANOMALY
+    fields = [observed, candidates, prediction.endorsed, scores, _VERDICTS.take(verdicts)]
+    return pa.StructArray.from_arrays(fields, fields=list(PREDICTION))
+
+
+def _category_named(model: LaffModel, batch: Batch, name: str) -> tuple[int, int]:
+    """Its variable and its column."""
+    column = position_of(name, [column.name for column in batch.columns], "laff_predict")
+    if column not in model.uses or model.networks.variables[model.uses.index(column)].is_binned:
+        described = batch.columns[column]
+        raise InputError(
+            f"Column {described.name!r} was taken for a {described.role} ({described.note}), and only a category "
+            f"can be predicted; train with roles := {{{described.name!r}: 'category'}}."
+        )
+    return model.uses.index(column), column

@@ -1,0 +1,154 @@
+"""Columns as the variables of a network: a category's values, or a number's bins, as codes 0, 1, 2..."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlad.arrays import Bools, Codes, Floats, Keys
+from sqlad.columns.batch import Batch
+from sqlad.columns.column import Column, Role
+from sqlad.columns.hashing import KeyTable, keys_of
+from sqlad.columns.spelling import equals, identifier, quote
+from sqlad.columns.values import to_bools
+from sqlad.errors import require
+
+UNKNOWN = -1
+"""The code of a cell that says nothing: a field left out, NaN, or a number outside every bin."""
+_BINS = 12
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A category has `values`, commonest first, and the code `size` for a new one. A number has `edges`."""
+
+    column: int
+    values: pa.StringArray | None = None
+    edges: Floats | None = None
+    """Bin i is [edges[i], edges[i + 1]), and the code after the last bin is NULL."""
+
+    def __post_init__(self) -> None:
+        require((self.values is None) != (self.edges is None), "a variable has neither values nor bins")
+        if self.edges is not None:
+            require(self.edges.ndim == 1 and len(self.edges) > 1 and (np.diff(self.edges) > 0).all(), "bin edges")
+        require(self.size > 0, "a variable has no values")
+
+    @property
+    def is_binned(self) -> bool:
+        return self.edges is not None
+
+    @cached_property
+    def size(self) -> int:
+        return len(self.edges) if self.edges is not None else len(self.texts)
+
+    @property
+    def texts(self) -> pa.StringArray:
+        assert self.values is not None
+        return self.values
+
+    @cached_property
+    def gaps(self) -> Bools:
+        """Which codes are NULL or blank."""
+        if self.is_binned:
+            return np.arange(self.size) == self.size - 1
+        return are_gaps(self.texts)
+
+    @cached_property
+    def _codes(self) -> KeyTable:
+        return KeyTable(keys_of(self.texts))
+
+    def codes_of(self, keys: Keys) -> Codes:
+        """The codes of values that `keys_in` gave, with UNKNOWN for a new one."""
+        return keys.astype(np.int32) if self.is_binned else self._codes.find(keys)
+
+    def encode(self, batch: Batch) -> Codes:
+        if not batch.has(self.column):
+            return np.full(len(batch), UNKNOWN, np.int32)
+        if self.edges is not None:
+            return _bin(batch, self.column, self.edges)
+        codes = self._codes.find(batch.keys(self.column))
+        codes[codes < 0] = self.size
+        return codes
+
+    def can_be_stated(self, column: Column) -> bool:
+        """Whether `condition` picks exactly the rows that have the code."""
+        return not self.is_binned or (column.domain.is_number and not column.held_as_text)
+
+    def condition(self, code: int, column: Column) -> tuple[str, str]:
+        """The rows with this code, in SQL and in words."""
+        if self.edges is None or code == self.size - 1:
+            value = None if self.is_binned else self.texts[code].as_py()
+            return equals(column, value), f"{column.name} {'is' if value is None else '='} {quote(value, column)}"
+        low, high = self.edges[code : code + 2].tolist()
+        name = identifier(column.name)
+        # The exponent makes the literal a DOUBLE, so that the comparison is the one that made the bins.
+        bounds = [f"{name} >= {_double(low)}", f"{name} < {_double(high)}"]
+        bounds += [f"{name} <> {hidden!r}" for hidden in column.placeholders if low <= hidden < high]
+        return " AND ".join(bounds), f"{column.name} between {low:.15g} and {high:.15g}"
+
+
+def _double(number: float) -> str:
+    text = repr(number)
+    return text if "e" in text else f"{text}e0"
+
+
+def are_gaps(texts: pa.StringArray) -> Bools:
+    return ~to_bools(pc.not_equal(pc.utf8_trim_whitespace(texts), ""))
+
+
+def encode(variables: Sequence[Variable], batch: Batch) -> Codes:
+    """Shape (rows, variables)."""
+    codes = np.empty((len(variables), len(batch)), np.int32)
+    for number, variable in enumerate(variables):
+        codes[number] = variable.encode(batch)
+    return np.ascontiguousarray(codes.T)
+
+
+def keys_in(batch: Batch, column: int, edges: Floats | None) -> Keys:
+    """Keys that mean the same in every batch, for counting before all values are known."""
+    return batch.keys(column) if edges is None else _bin(batch, column, edges).astype(np.uint64)
+
+
+def _bin(batch: Batch, column: int, edges: Floats) -> Codes:
+    codes = (np.searchsorted(edges, batch.numbers(column), "right") - 1).astype(np.int32)
+    codes[codes == len(edges) - 1] = UNKNOWN
+    if (array := batch.array(column)).null_count:
+        codes[to_bools(array.is_null())] = len(edges) - 1
+    return codes
+
+
+def choose_columns(sample: Batch) -> dict[int, Floats | None]:
+    """The columns that become variables, with the bin edges of those that are not categories."""
+    chosen: dict[int, Floats | None] = {}
+    for position, column in enumerate(sample.columns):
+        if column.role is Role.CATEGORY:
+            chosen[position] = None
+        elif column.role in (Role.MEASURE, Role.TIME) and (edges := _edges(sample.numbers(position))) is not None:
+            chosen[position] = edges
+    return chosen
+
+
+def _edges(numbers: Floats) -> Floats | None:
+    """Quantile bins, in which a very common number, such as zero, is alone."""
+    distinct, counts = np.unique(numbers[np.abs(numbers) < 1e300], return_counts=True)
+    if len(distinct) < 2:
+        return None
+    cuts = np.arange(1, len(distinct))
+    if len(distinct) > 2 * _BINS:
+        common = np.flatnonzero(counts > counts.sum() / _BINS)
+        counts[common] = 0
+        quantiles = np.searchsorted(np.cumsum(counts), counts.sum() * np.arange(1, _BINS) / _BINS) + 1
+        cuts = np.intersect1d(cuts, np.concatenate([common, common + 1, quantiles]))
+    below = np.concatenate([[2 * distinct[0] - distinct[1]], distinct[cuts - 1], distinct[-1:]])
+    above = np.concatenate([distinct[:1], distinct[cuts], [2 * distinct[-1] - distinct[-2]]])
+    edges = np.unique([_roundest_between(low, high) for low, high in zip(below.tolist(), above.tolist(), strict=True)])
+    return edges if len(edges) > 1 else None
+
+
+def _roundest_between(low: float, high: float) -> float:
+    """Halfway between two round numbers, so that no value of the column's resolution lies on an edge."""
+    step = 10.0 ** np.floor(np.log10((high - low) * 1.001))
+    return float(f"{(np.floor((low + high) / 2 / step) + 0.5) * step:.15g}")
