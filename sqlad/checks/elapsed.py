@@ -81,30 +81,49 @@ def _spell_gap(seconds: float) -> str:
 
 
 def propose_elapsed(sample: Batch, orders: Collection[Order]) -> Iterator[Elapsed]:
+    """The closest pairs that link the dates together. The time between any other two follows from those."""
     ordered = {order.uses for order in orders}
-    for earlier, later in combinations(dated_columns(sample)[:MOST_DATES], 2):
-        by_day = holds_whole_days(sample, earlier) or holds_whole_days(sample, later)
-        gaps = difference(sample, earlier, later, by_day)
-        gaps = np.sort(gaps[~np.isnan(gaps)])
-        if len(gaps) < _FEWEST_ROWS:
-            continue
-        if gaps[len(gaps) // 2] < 0 or (later, earlier) in ordered:
-            earlier, later, gaps = later, earlier, -gaps[::-1]
-        spreads = spread_of(sample, earlier), spread_of(sample, later)
-        low, lower, typical, upper, high = np.quantile(gaps, (0.01, 0.25, 0.5, 0.75, 0.99), method="nearest").tolist()
-        if upper - lower > 0.5 * min(spread.quantiles[4] - spread.quantiles[3] for spread in spreads):
-            continue  # The two dates have little to do with each other.
-        step = DAY if by_day else 1
-        below, above = _reach(typical - gaps[::-1], typical, step), _reach(gaps - typical, typical, step)
-        lowest = None if below is None or (below >= typical and (earlier, later) in ordered) else typical - below
-        highest = None if above is None else typical + above
-        rule = Elapsed(earlier, later, by_day, spreads, typical, lowest, highest, (low, high))
-        for limit, other_limit in (("lowest", "highest"), ("highest", "lowest")):
-            tested, broken = replace(rule, **{other_limit: None}).test(sample)  # type: ignore[arg-type]
-            if form_a_class(sample, broken, tested, rule.uses):
-                rule = replace(rule, **{limit: None})  # type: ignore[arg-type]
-        if rule.lowest is not None or rule.highest is not None:
-            yield rule
+    dates = dated_columns(sample)[:MOST_DATES]
+    rules = [rule for pair in combinations(dates, 2) for rule in _elapsed_between(sample, *pair, ordered)]
+    linked = {date: {date} for date in dates}
+    for rule in sorted(rules, key=lambda rule: (rule.uses not in ordered, rule.usual[1] - rule.usual[0])):
+        if rule.later not in linked[rule.earlier]:
+            joined = linked[rule.earlier] | linked[rule.later]
+            linked.update(dict.fromkeys(joined, joined))
+            yield from _without_classes(rule, sample)
+
+
+def _elapsed_between(
+    sample: Batch, earlier: int, later: int, ordered: Collection[tuple[int, ...]]
+) -> Iterator[Elapsed]:
+    by_day = holds_whole_days(sample, earlier) or holds_whole_days(sample, later)
+    gaps = difference(sample, earlier, later, by_day)
+    gaps = np.sort(gaps[~np.isnan(gaps)])
+    if len(gaps) < _FEWEST_ROWS:
+        return
+    if gaps[len(gaps) // 2] < 0 or (later, earlier) in ordered:
+        earlier, later, gaps = later, earlier, -gaps[::-1]
+    spreads = spread_of(sample, earlier), spread_of(sample, later)
+    low, lower, typical, upper, high = (float(gaps[int(at * len(gaps))]) for at in (0.01, 0.25, 0.5, 0.75, 0.99))
+    if upper - lower > 0.8 * min(spread.quantiles[4] - spread.quantiles[3] for spread in spreads):
+        return  # The two dates have little to do with each other.
+    step = DAY if by_day else 1
+    below, above = _reach(typical - gaps[::-1], typical, step), _reach(gaps - typical, typical, step)
+    lowest = None if below is None or (below >= typical and (earlier, later) in ordered) else typical - below
+    yield Elapsed(earlier, later, by_day, spreads, typical, lowest, above and typical + above, (low, high))
+
+
+def _without_classes(rule: Elapsed, sample: Batch) -> Iterator[Elapsed]:
+    """Lift a limit that a real class of rows passes, as back orders do."""
+
+    def is_fair(one_sided: Elapsed) -> bool:
+        tested, broken = one_sided.test(sample)
+        return not form_a_class(sample, broken, tested, rule.uses)
+
+    lowest = rule.lowest if is_fair(replace(rule, highest=None)) else None
+    highest = rule.highest if is_fair(replace(rule, lowest=None)) else None
+    if lowest is not None or highest is not None:
+        yield replace(rule, lowest=lowest, highest=highest)
 
 
 def _reach(deviations: Floats, typical: float, step: float) -> float | None:
@@ -113,7 +132,8 @@ def _reach(deviations: Floats, typical: float, step: float) -> float | None:
     The tail is extended as a log-normal one from two of its quantiles, and again from deeper ones as long as those
     are themselves within reach: a tail that is longer still moves the limit, and a clump of errors does not.
     """
-    rows, reach = len(deviations), 0.0
+    rows = len(deviations)
+    reaches: list[float] = []
     outer = max(0.015, 2.5 / rows)
     while outer * rows >= 2.5:
         inner = min(8 * outer, 0.25)
@@ -121,10 +141,10 @@ def _reach(deviations: Floats, typical: float, step: float) -> float | None:
         if near <= 0:
             # Nearly all rows have one gap. If that is no time at all, nothing says how long the rest may be.
             near = abs(typical) / 4
-        if not near or (reach and far > reach):
+        if not near or (reaches and far > max(reaches[-2:])):
             break
         near, far = near + step, max(near, far) + step
         slope = max(np.log(far / near) / (_deviate(inner) - _deviate(outer)), _LEAST_SLOPE + 3 / np.sqrt(rows))
-        reach = max(reach, far * float(np.exp(min(slope * (_deviate(outer) - _deviate(_FALSE_ALARMS)), 50))))
+        reaches.append(far * float(np.exp(min(slope * (_deviate(outer) - _deviate(_FALSE_ALARMS)), 50))))
         outer /= 4
-    return reach or None
+    return max(reaches[-2:], default=None)

@@ -78,12 +78,14 @@ def propose_date_ranges(sample: Batch) -> Iterator[DateRange]:
         dates = sample.numbers(position)
         dates = np.sort(dates[np.isfinite(dates)])
         trim = 1 + len(dates) // 50
-        first = -_end_of_tail(-dates[trim::-1], -dates[-1 - trim])
-        last = _end_of_tail(dates[-1 - trim :], dates[trim])
-        yield DateRange(position, first, last, max(_LEAST_MARGIN, last - first))
+        # Few rows show little of a long tail.
+        stretch = 1 + 100 / len(dates)
+        first = -_end_of_tail(-dates[trim::-1], -dates[-1 - trim], stretch)
+        last = _end_of_tail(dates[-1 - trim :], dates[trim], stretch)
+        yield DateRange(position, first, last, max(_LEAST_MARGIN, stretch * (last - first)))
 
 
-def _end_of_tail(tail: Floats, other_end: float) -> float:
+def _end_of_tail(tail: Floats, other_end: float, stretch: float) -> float:
     """The last of these ascending dates that is reached without a leap longer than the span so far."""
-    leaps = np.diff(tail) > np.maximum(_LEAST_MARGIN, tail[:-1] - other_end)
+    leaps = np.diff(tail) > np.maximum(_LEAST_MARGIN, stretch * (tail[:-1] - other_end))
     return float(tail[leaps.argmax() if leaps.any() else -1])

@@ -18,6 +18,7 @@ from sqlad.checks.order import Order, propose_orders
 from sqlad.checks.placeholder import Placeholder, propose_placeholders
 from sqlad.checks.rule import Rule
 from sqlad.checks.unreadable import Readable, propose_readable
+from sqlad.checks.written_date import WrittenDate, propose_written_dates
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column
 from sqlad.findings.detector import Detector
@@ -33,6 +34,7 @@ class ChecksModel:
     elapsed: tuple[Elapsed, ...]
     identities: tuple[Identity, ...]
     readable: tuple[Readable, ...]
+    written_dates: tuple[WrittenDate, ...]
     formats: tuple[Format, ...]
     note_scope: NoteScope
 
@@ -40,7 +42,8 @@ class ChecksModel:
     def detectors(self) -> tuple[Detector, ...]:
         reported = (placeholder for placeholder in self.placeholders if not placeholder.is_convention)
         arithmetic = [Arithmetic(self.identities)] if self.identities else []
-        return *reported, *self.date_ranges, *self.orders, *self.elapsed, *arithmetic, *self.readable, *self.formats
+        dates: tuple[Detector, ...] = *self.date_ranges, *self.orders, *self.elapsed
+        return *reported, *dates, *arithmetic, *self.readable, *self.written_dates, *self.formats
 
     def check_against(self, columns: Sequence[Column]) -> None:
         for detector in (*self.placeholders, *self.detectors):
@@ -96,6 +99,7 @@ class ChecksPlan:
             kept(Elapsed),
             kept(Identity),
             kept(Readable),
+            kept(WrittenDate),
             kept(Format),
             self.note_scope,
         )
@@ -111,6 +115,7 @@ def plan(sample: Batch) -> ChecksPlan:
         *propose_elapsed(sample, orders),
         *identities,
         *propose_readable(sample),
+        *propose_written_dates(sample),
         *propose_formats(sample),
     )
     return ChecksPlan(rules, plan_notes(sample))

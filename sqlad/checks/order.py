@@ -13,6 +13,8 @@ from sqlad.checks.rule import cell_text, offer
 from sqlad.columns.batch import Batch
 from sqlad.columns.classes import form_a_class
 from sqlad.columns.column import Domain, Role
+from sqlad.columns.placeholders import YEAR
+from sqlad.columns.values import DAY
 from sqlad.findings.detector import Suspicions
 from sqlad.findings.finding import Explanation, Kind
 
@@ -20,7 +22,8 @@ MOST_DATES = 16
 _MOST_NUMBERS = 60
 _MOST_NUMBER_ORDERS = 30
 _FEWEST_DATE_ROWS, _FEWEST_NUMBER_ROWS = 15, 200
-_SCREENED_ROWS = 1_000
+_SCREENED_ROWS, _SCREENED_DATES = 1_000, 5_000
+_SAFELY_APART = 10 * YEAR
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,8 @@ def _order_between(sample: Batch, first: int, second: int, by_day: bool, of_date
         return
     if not order.allows(broken.sum(), (gaps != 0).sum()) or _tail_crosses_zero(gaps):
         return
+    if of_dates and _holds_by_chance(order, sample, gaps):
+        return
     if not of_dates and (not _presses_on_zero(order, sample) or _wraps_around(order, sample, broken)):
         return
     if not form_a_class(sample, broken, tested, order.uses):
@@ -112,8 +117,32 @@ def _tail_crosses_zero(gaps: Floats) -> bool:
     kept = np.sort(gaps[gaps >= 0])
     # Ties are part of the border, so the band reaches at least the first step beyond them.
     reach = max(kept[min(30, len(kept) // 5)], kept[kept > 0][0])
-    just_below, just_above = ((gaps < 0) & (gaps >= -reach)).sum(), (kept <= reach).sum()
-    return bool(just_below >= max(2, 0.03 * just_above, 0.5 * (gaps < 0).sum()) or just_below >= max(3, just_above / 4))
+    below, above, beyond = (((gaps >= -reach) & (gaps < 0)).sum(), *np.searchsorted(kept, (reach, 2 * reach), "right"))
+    continued = above**2 / max(beyond - above, above)
+    return bool(below >= max(2, 0.2 * continued, 0.5 * (gaps < 0).sum()) or below >= max(3, above / 3))
+
+
+def _holds_by_chance(order: Order, sample: Batch, gaps: Floats) -> bool:
+    """Whether dates of different rows keep the order as well, counted from 1970 or from an earlier date of their row.
+
+    Two such dates are in order only until the one overtakes the other, as a slow payment does a quick delivery.
+    """
+    if np.quantile(gaps, 0.03) > _SAFELY_APART:
+        return False
+    rows = slice(None, None, 1 + len(sample) // _SCREENED_DATES)
+    earlier, later = (sample.numbers(column)[rows] for column in order.uses)
+    starts = (sample.numbers(column)[rows] for column in dated_columns(sample)[:MOST_DATES])
+    for start in (
+        np.zeros(len(earlier)),
+        *(start for start in starts if (start < earlier).sum() > 3 * (start > earlier).sum()),
+    ):
+        with np.errstate(invalid="ignore"):
+            first, second = (np.sort(since[np.isfinite(since)]) for since in (earlier - start, later - start))
+        if len(first) and len(second):
+            by_chance = np.searchsorted(second, first - (DAY if order.by_day else 0)).mean() / len(second)
+            if by_chance <= 0.003 + 2 * (gaps < 0).mean() + 1 / len(gaps):
+                return True
+    return False
 
 
 def _presses_on_zero(order: Order, sample: Batch) -> bool:

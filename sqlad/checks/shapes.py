@@ -23,10 +23,14 @@ _USUAL_SHARE = 0.01
 _MOST_SHAPES = 400
 _MOST_OUTLINES = 4
 _LONGEST_CODE = 64
+_FEWEST_ROWS_FOR_VARIETY = 150
+_AMOUNT = re.compile(r"(?!9$)-?(?P<currency>[$\x7f] ?)?-?9(,9)*(\.9)?(?P<unit> ?[%$\x7f]| ?a\.?| A?a?)?")
+_ANY_AMOUNT = r"-?[0-9][0-9,]*(\.[0-9]+)?"
 _CLASSES = {"9": "[0-9]", "A": "[A-Z]", "a": "[a-z]", "X": "[0-9A-Za-z]", "\x7f": r"[^\x00-\x7e]"}
 _SHAPE_OF_BYTE = np.minimum(np.arange(256), 0x7F).astype(np.uint8)
 for _first, _last, _shape in ("099", "AZA", "aza"):
     _SHAPE_OF_BYTE[ord(_first) : ord(_last) + 1] = ord(_shape)
+_LAYOUT_OF_BYTE = np.where(np.isin(_SHAPE_OF_BYTE, list(b"9Aa")), np.uint8(ord("X")), _SHAPE_OF_BYTE)
 
 
 @dataclass(frozen=True)
@@ -71,21 +75,26 @@ def learn_pattern(column: Values) -> tuple[str, str] | None:
     if head.share(EMAIL) >= 1 - MOST_STRAYS:
         return EMAIL, ""
     has_digits = head.share("[0-9]") >= 0.8
-    if _is_wordy(head):
-        return None
-    prefix = _prefix(column) if has_digits else ""
+    # Words vary as people please, so among them only a layout that is the same to the character counts.
+    is_code = has_digits and not _is_wordy(head)
+    prefix = _prefix(column) if is_code else ""
     prefixed = values.to_bools(pc.starts_with(column.text, prefix))
     rest = Values(pc.utf8_slice_codeunits(column.text.filter(prefixed), len(prefix)), column.counts[prefixed])
-    body = _body(rest, has_digits)
+    shapes = _translate(rest.text, _SHAPE_OF_BYTE)
+    are_few = len(shapes.unique()) <= min(_MOST_SHAPES, 5 + len(shapes) // 3)
+    body = _one_shape(rest, shapes) if are_few else None
+    # In a small table, a variant that is merely uncommon cannot be told from a mistake.
+    if not body and has_digits and column.counts.sum() >= _FEWEST_ROWS_FOR_VARIETY:
+        body = _one_layout(rest) if not are_few else _few_outlines(rest, shapes) if is_code else None
     return (f"^{_literal(prefix)}{body or '.*'}$", prefix) if body or prefix else None
 
 
 def _is_wordy(column: Values) -> bool:
-    """Words that vary, as in an address. A unit that every value carries, as in '12 patients', is part of a format."""
-    if column.share(r"\pL{3} | \pL{3}") < 0.1:
-        return False
-    words = pc.replace_substring_regex(column.text, r"\PL+", "").dictionary_encode().indices.to_numpy()
-    return bool(np.bincount(words).max() < 0.8 * len(words))
+    """As addresses and file names are. A unit that every value carries, as in '12 patients', is part of a format."""
+    words = np.bincount(pc.replace_substring_regex(column.text, r"\PL+", "").dictionary_encode().indices.to_numpy())
+    if column.share(r"\pL{3} | \pL{3}") >= 0.1:
+        return bool(words.max() < 0.8 * words.sum())
+    return column.share(r"\p{Ll}{4}") >= 0.3 and len(words) > min(_FEWEST_VALUES, words.sum() / 2)
 
 
 def _prefix(column: Values) -> str:
@@ -99,25 +108,31 @@ def _prefix(column: Values) -> str:
         if len(usual) != 1 or len(usual[0]) < length or usual[0][-1].isdigit():
             break
         prefix = usual[0]
-    return prefix
+    # The sign of an amount may come before its currency.
+    return prefix if any(map(str.isalpha, prefix)) else ""
 
 
-def _body(column: Values, has_digits: bool) -> str | None:
-    """The strictest that holds of: one shape; a few shapes with runs of any length; one layout of any characters."""
-    shapes = _translate(column.text, _SHAPE_OF_BYTE)
-    if len(shapes.unique()) <= min(_MOST_SHAPES, 5 + len(shapes) // 3):
-        usual = column.usual(shapes)
-        if len(usual) == 1 and _length_is_fixed(usual[0], column):
-            return _exactly(usual[0], may_grow=column.share(r"(^|[^0-9])0[0-9]+[^0-9]*$") == 0)
-        outlines = column.usual(shapes, _outline) if has_digits else []
-        if 1 <= len(outlines) <= _MOST_OUTLINES:
-            return f"({'|'.join(map(_loosely, outlines))})"
-    elif has_digits:
-        merged = np.where(np.isin(_SHAPE_OF_BYTE, list(b"9Aa")), ord("X"), _SHAPE_OF_BYTE).astype(np.uint8)
-        layouts = _translate(column.text, merged)
-        if len(layouts.unique()) <= _MOST_SHAPES and len(usual := column.usual(layouts)) == 1:
-            return _exactly(usual[0], may_grow=False)
-    return None
+def _one_shape(column: Values, shapes: pa.StringArray) -> str | None:
+    usual = column.usual(shapes)
+    if len(usual) != 1 or not _length_is_fixed(usual[0], column):
+        return None
+    return _exactly(usual[0], may_grow=_is_counter(usual[0], column))
+
+
+def _few_outlines(column: Values, shapes: pa.StringArray) -> str | None:
+    """An outline is a shape whose runs may have any length."""
+    outlines = column.usual(shapes, _outline)
+    patterns = list(dict.fromkeys(map(_loosely, outlines)))
+    if not 1 <= len(patterns) <= _MOST_OUTLINES:
+        return None
+    return patterns[0] if len(patterns) == 1 else f"({'|'.join(patterns)})"
+
+
+def _one_layout(column: Values) -> str | None:
+    """Letters and digits anywhere, but one length and the same marks in the same places, as in a UUID."""
+    layouts = _translate(column.text, _LAYOUT_OF_BYTE)
+    usual = column.usual(layouts) if len(layouts.unique()) <= _MOST_SHAPES else []
+    return _exactly(usual[0], may_grow=False) if len(usual) == 1 else None
 
 
 def _translate(text: pa.StringArray, table: np.ndarray) -> pa.StringArray:
@@ -132,8 +147,13 @@ def _length_is_fixed(shape: str, column: Values) -> bool:
         return False
     if "9" not in shape:
         return "a" not in shape or "A" not in shape
-    is_amount = re.fullmatch(r"[^9Aa]?[9,]+(\.9+)?( ?[Aa%]+\.?)|[^9Aa][9,.]+|.*9[.,]9.*", shape)
+    is_amount = _AMOUNT.fullmatch(_outline(shape)) or re.search(r"^[^.]*9\.9[^.]*$", shape)
     return not is_amount and (shape.count("9") >= 4 or column.share(r"(^|[^0-9])0[0-9]") > 0.02)
+
+
+def _is_counter(shape: str, column: Values) -> bool:
+    """Whether it ends in a number that is not padded with zeros, and is not the year of a date."""
+    return not re.fullmatch(r"99?[/.-]99?[/.-]9999", shape) and not column.share(r"(^|[^0-9])0[0-9]+$")
 
 
 def _outline(shape: str) -> str:
@@ -151,6 +171,13 @@ def _exactly(shape: str, may_grow: bool) -> str:
 
 
 def _loosely(outline: str) -> str:
+    if amount := _AMOUNT.fullmatch(outline):
+        currency = f"-?{_runs(amount['currency'])}" if amount["currency"] else ""
+        return currency + _ANY_AMOUNT + _runs(amount["unit"] or "")
+    return _runs(outline)
+
+
+def _runs(outline: str) -> str:
     return "".join(_CLASSES[symbol] + "+" if symbol in _CLASSES else _literal(symbol) for symbol in outline)
 
 

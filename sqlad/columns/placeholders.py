@@ -124,7 +124,9 @@ def _is_placeholder_number(value: float, copies: int, stock: bool, others: _Othe
     remoteness, alone = others.remoteness(value), others.leave_alone(value, copies)
     if not stock:
         return alone and remoteness > 2 and copies >= 10 * others.most_copies_near(value) and len(others.values) >= 20
-    if alone and remoteness > (5 if value > 0 and _prices_end_in_nine(others) else 0.5):
+    # A short run of nines may be a price, and few rows show little of a long tail.
+    needed = 0.5 + (60 / others.counts.sum() if 0 < value < 9999 else 0)
+    if alone and remoteness > needed + (4 if value > 0 and _prices_end_in_nine(others) else 0):
         return True
     # In the midst of its column it must be the only value that repeats so, and too long to be a popular price.
     rivals = others.counts[others.values != 0]
@@ -145,4 +147,5 @@ def _is_placeholder_zero(copies: int, others: _Others) -> bool:
 
 def _prices_end_in_nine(others: _Others) -> bool:
     cents = np.round(others.values * 100)
-    return bool(np.isin(np.where(cents % 100 == 0, cents / 100 % 10, cents % 100), (9, 90, 95, 99)).mean() > 0.4)
+    in_nine = np.isin(np.where(cents % 100 == 0, cents / 100 % 10, cents % 100), (9, 90, 95, 99))
+    return bool(in_nine.sum() >= 3 and np.average(in_nine, weights=others.counts) > 0.25)

@@ -116,7 +116,7 @@ def _repair(identity: Identity, operand: Operand, numbers: Numbers) -> tuple[Flo
     coincidence = np.where(_is_slip(observed, value), _COINCIDENCE, coincidence)
     weight = coincidence * operand.spread.ordinariness(value) / operand.spread.ordinariness(observed)
     weight *= np.where(np.abs(miss) <= tolerance, 1, _IMPOSSIBLE / coincidence)
-    weight *= _RESULT_PRIOR if operand.column == identity.target else 1
+    weight *= _RESULT_PRIOR if operand.column == identity.result else 1
     solvable = np.isfinite(value) & np.isfinite(weight)
     return value, np.where(solvable, weight, 1e-30), np.where(solvable, 0.999 * confidence, 0)
 

@@ -1,6 +1,6 @@
 """Turn a rough sum into an identity: round its coefficients, learn its tolerance, and refuse it if it says nothing."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,15 +16,19 @@ _MOST_DECIMALS = 6
 _DOUBLE_PRECISION, _SINGLE_PRECISION = 1e-12, 1e-6
 _LEAST_HELD = 0.8
 _LARGEST_COUNT = 50
-_WIDENINGS = (1, 2, 4, 8)
+_WIDENINGS = (1.5, 3, 6, 12)
 _THIN_BAND = 0.002
+_COARSE = 0.001
+_ROWS_FOR_NOISE = 500
 
 
 class Probe:
     """A few random rows of the sample, on which all of the search is done."""
 
-    def __init__(self, sample: Batch, columns: Sequence[int]) -> None:
+    def __init__(self, sample: Batch, columns: Iterable[int], first_rows: Ints | None = None) -> None:
         rows = np.random.default_rng(0).permutation(len(sample))[:_PROBED_ROWS]
+        if first_rows is not None:
+            rows = np.append(first_rows, rows[~np.isin(rows, first_rows)])
         self.sample = sample
         self.numbers: Numbers = {column: sample.numbers(column)[rows] for column in columns}
 
@@ -49,10 +53,10 @@ class Probe:
         row = int(np.argmin(faults))
         return {column: np.nan_to_num(self.numbers[column][row], nan=self.size(column)) for column in columns}
 
-    def operand(self, column: int, is_result: bool) -> Operand:
+    def operand(self, column: int) -> Operand:
         step = self.sample.view(("step", column), lambda: _step_of(self.numbers[column]))
         # Small whole numbers are counts. Were they allowed to be rounded, any rough trend would pass for an identity.
-        is_count = step == 1 and self.size(column) < _LARGEST_COUNT and not is_result
+        is_count = step == 1 and self.size(column) < _LARGEST_COUNT
         return Operand(column, step, 0.0 if is_count else step / 2, spread_of(self.sample, column))
 
 
@@ -67,9 +71,9 @@ def _step_of(numbers: Floats) -> float:
 
 def fit_identity(probe: Probe, target: int, terms: Sequence[Term]) -> Identity | None:
     inputs = sorted({column for term in terms for column in term.columns})
-    operands = tuple(probe.operand(column, column == target) for column in (target, *inputs))
+    operands = tuple(probe.operand(column) for column in (target, *inputs))
     precision = _DOUBLE_PRECISION if all(operand.step for operand in operands) else _SINGLE_PRECISION
-    rough = Identity(target, tuple(terms), operands, precision)
+    rough = Identity(target, tuple(sorted(terms, key=lambda term: term.columns)), operands, precision, target)
     complete = rough.test_numbers(probe.numbers)[0]
     numbers = {column: probe.numbers[column][complete] for column in rough.uses}
     # Copies of a row are no further proof, and with few distinct rows anything fits.
@@ -78,7 +82,11 @@ def fit_identity(probe: Probe, target: int, terms: Sequence[Term]) -> Identity |
     fitted = _refit(rough, numbers)
     if fitted is None or _share_held(fitted, numbers) < _LEAST_HELD:
         return None
-    identity = _widened(_without_needless_slack(_with_round_coefficients(fitted, numbers), numbers), numbers)
+    tight = _without_needless_slack(_with_round_coefficients(fitted, numbers), numbers)
+    if _is_only_a_trend(tight, numbers, probe.size(target)):
+        return None
+    tight = replace(tight, result=_result_of(tight, numbers), precision=_precision_of(tight, numbers))
+    identity = _widened(tight, tight.numbers(probe.sample))
     telling = ~probe.is_commonest(target)[complete]
     if identity is None or not telling.any() or identity.test_numbers(numbers)[1][telling].mean() > 1 - _LEAST_HELD:
         return None
@@ -107,7 +115,7 @@ def _refit(identity: Identity, numbers: Numbers) -> Identity | None:
     for _ in range(2):
         miss, tolerance = identity.misses(numbers)
         strain = np.abs(miss) / np.maximum(tolerance, 1e-300)
-        near = (strain <= 3 * np.quantile(strain, 0.75) + 1e-3) & (tolerance > 0)
+        near = (strain <= max(1, 3 * np.quantile(strain, 0.75))) & (tolerance > 0)
         weighed = features[near] / tolerance[near, None]
         lengths = np.linalg.norm(weighed, axis=0)
         if not (np.isfinite(lengths).all() and lengths.all()):
@@ -159,12 +167,47 @@ def _without_needless_slack(identity: Identity, numbers: Numbers) -> Identity:
     return identity
 
 
+def _is_only_a_trend(identity: Identity, numbers: Numbers, size: float) -> bool:
+    """Coarse values and several odd coefficients: that is a regression which happens to fit, and nobody's formula."""
+    sizes = {abs(term.coefficient) for term in identity.terms}
+    odd = [value for value in sizes if float(f"{value:.2g}") != value]
+    return len(odd) > 1 and bool(np.median(identity.misses(numbers)[1]) > _COARSE * size)
+
+
+def _result_of(identity: Identity, numbers: Numbers) -> int:
+    """The operand whose own rounding best accounts for the misses; the target unless another clearly does better."""
+
+    def explained(operand: Operand) -> float:
+        alone = _with_slacks(identity, [other.slack * (other is operand) for other in identity.operands])
+        strain = _strain(alone, numbers)
+        # Its own rounding leaves misses all over its slack. A slack that is merely wide leaves them near zero.
+        evenness = min(1, float(np.median(strain)) / 0.3)
+        return float((strain <= 1).mean()) * evenness + (0.1 if operand.column == identity.target else 0)
+
+    return max(identity.operands, key=explained).column
+
+
+def _precision_of(identity: Identity, numbers: Numbers) -> float:
+    """A measured coefficient, such as 0.6214 for miles, is only as exact as the large rows that it was fitted to."""
+    if all(np.log10(abs(term.coefficient)) % 1 == 0 for term in identity.terms):
+        return identity.precision
+    sizes = sum(np.abs(term.of(numbers)) for term in identity.equation)
+    return float(np.clip(np.nanquantile(identity.misses(numbers)[1] / sizes, 0.1), identity.precision, 0.01))
+
+
 def _widened(identity: Identity, numbers: Numbers) -> Identity | None:
-    """Where misses thin out only slowly beyond the rounding, as measured sizes do, the tolerance follows them."""
+    """Where misses thin out only beyond the rounding, as those of measured sizes do, the tolerance follows them."""
     strain = _strain(identity, numbers)
-    for factor in _WIDENINGS:
-        if ((strain > factor) & (strain <= 2 * factor)).sum() <= _THIN_BAND * len(strain):
-            wider = _with_slacks(identity, [factor * operand.slack for operand in identity.operands])
+    strain = strain[np.isfinite(strain)]
+    # Few rows cannot show how far noise reaches, so there an identity is either exact or given room.
+    is_small = len(strain) < _ROWS_FOR_NOISE
+    if is_small and ((strain > 1.01) & (strain <= 6)).sum() > 0.01 * len(strain):
+        return None
+    for factor in _WIDENINGS[bool(is_small and np.median(strain) > 0.01) :]:
+        near, beyond = (((strain > low) & (strain <= 2 * low)).sum() for low in (factor, 2 * factor))
+        # Noise falls off steeply from one band to the next, and errors do not.
+        if near <= _THIN_BAND * len(strain) and near <= len(strain) // 10_000 + 3 * beyond:
+            wider = _with_slacks(identity, [round(factor * operand.slack, 12) for operand in identity.operands])
             return replace(wider, precision=factor * identity.precision)
     return None
 

@@ -40,12 +40,14 @@ class Identity(Rule):
     operands: tuple[Operand, ...]
     """The target, then the other columns."""
     precision: float
+    result: int
+    """The operand that was worked out from the others, as far as the rounding tells: a ratio is not the target."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         inputs = {column for term in self.terms for column in term.columns}
         require(inputs and self.uses == (self.target, *sorted(inputs - {self.target})), "an identity's columns")
-        require(self.target not in inputs and 0 < self.precision < 1, "an identity")
+        require(self.target not in inputs and self.result in self.uses and 0 < self.precision < 1, "an identity")
 
     @cached_property
     def uses(self) -> tuple[int, ...]:
@@ -90,6 +92,6 @@ class Identity(Rule):
         return self.test_numbers(self.numbers(batch))
 
     def spell(self, columns: Sequence[Column], solved_for: int | None = None) -> str:
-        """The right-hand side in words, such as `quantity * price`, for the target or for another operand."""
-        column = self.target if solved_for is None else solved_for
+        """The right-hand side in words, such as `quantity * price`, for the result or for another operand."""
+        column = self.result if solved_for is None else solved_for
         return spell_solution(column, self.equation, [column.name for column in columns])

@@ -10,16 +10,18 @@ from itertools import combinations
 
 import numpy as np
 
-from sqlad.arrays import Floats, Ints
+from sqlad.arrays import Floats
+from sqlad.checks.arithmetic.excuses import without_excused_rows
 from sqlad.checks.arithmetic.fit import Probe, fit_identity
+from sqlad.checks.arithmetic.formula import Term
 from sqlad.checks.arithmetic.identity import Identity
 from sqlad.checks.arithmetic.selection import select_terms
 from sqlad.columns.batch import Batch
-from sqlad.columns.classes import form_a_class
 
 MOST_COLUMNS = 400
 _FEWEST_ROWS = 12
 _SUMMANDS, _FACTORS = 20, 6
+_SHORT_FORMULA = 8
 _LEAST_EXPLAINED = 0.4
 _TRIES_PER_TARGET = 3
 _MOST_IDENTITIES = 100
@@ -40,7 +42,7 @@ def propose_identities(sample: Batch) -> list[Identity]:
                     break
                 strongest = next(partner for partner in partners if partner in identity.uses)
                 partners = [partner for partner in partners if partner != strongest]
-        return _independent([rule for rule in found.values() if _stands(rule, sample)], probe)
+        return _independent(list(found.values()), probe)
 
 
 def _partners(probe: Probe) -> Iterator[tuple[int, list[int]]]:
@@ -74,39 +76,27 @@ def _identity_for(
     probe: Probe, target: int, partners: Sequence[int], found: dict[frozenset[int], Identity]
 ) -> Identity | None:
     """Find one, and put it in `found` unless a plainer one over the same columns is there."""
-    factors = sorted(partners[:_FACTORS])
-    products = [(), *((partner,) for partner in partners[:_SUMMANDS]), *combinations(factors, 2)]
-    products += combinations(factors, 3)
-    rows = probe.rows_for(target, partners[:_FACTORS])
-    offers = list(select_terms(probe.numbers, target, products, rows))
-    for terms in sorted(offers, key=len):
+    for terms in _offers(probe, target, partners):
         known = found.get(frozenset({target}.union(*(term.columns for term in terms))))
         if known and len(known.terms) < len(terms):
             return known
-        if identity := fit_identity(probe, target, terms):
-            identity = _with_rare_terms(probe, identity, products, rows)
+        identity = fit_identity(probe, target, terms)
+        if identity and (identity := without_excused_rows(identity, probe)):
             columns = frozenset(identity.uses)
             found[columns] = min(found.get(columns, identity), identity, key=_clumsiness)
             return identity
     return None
 
 
-def _with_rare_terms(probe: Probe, identity: Identity, products: Sequence[tuple[int, ...]], rows: Ints) -> Identity:
-    """A term that is nearly always zero, such as a discount, shows only in the rows that miss without it."""
-    broken = identity.test_numbers(probe.numbers)[1]
-    exceptions = rows[broken[rows]]
-    if len(exceptions) >= 4:
-        mixed = np.random.default_rng(0).permutation(np.append(exceptions[:40], rows[: 3 * max(len(exceptions), 20)]))
-        for terms in select_terms(probe.numbers, identity.target, products, mixed):
-            fuller = fit_identity(probe, identity.target, terms) if len(terms) > len(identity.terms) else None
-            if fuller and fuller.test_numbers(probe.numbers)[1].sum() <= broken.sum() / 2:
-                return fuller
-    return identity
-
-
-def _stands(identity: Identity, sample: Batch) -> bool:
-    tested, broken = identity.test(sample)
-    return identity.allows(broken.sum(), tested.sum()) and not form_a_class(sample, broken, tested, identity.uses)
+def _offers(probe: Probe, target: int, partners: Sequence[int]) -> Iterator[list[Term]]:
+    """Short formulas first. Among products, the parts of a long sum are hard to pick out, so it gets its own turn."""
+    summands = [(), *((partner,) for partner in partners[:_SUMMANDS])]
+    factors = sorted(partners[:_FACTORS])
+    products = [*summands, *combinations(factors, 2), *combinations(factors, 3)]
+    rows = probe.rows_for(target, factors)
+    yield from sorted(select_terms(probe.numbers, target, products, rows, _SHORT_FORMULA), key=len)
+    if len(partners) > _FACTORS:
+        yield from select_terms(probe.numbers, target, summands, rows, len(summands))
 
 
 def _independent(identities: Sequence[Identity], probe: Probe) -> list[Identity]:
@@ -129,7 +119,7 @@ def _independent(identities: Sequence[Identity], probe: Probe) -> list[Identity]
 
 
 def _clumsiness(identity: Identity) -> tuple[int, ...]:
-    """Of two ways to write one fact, the one with fewer parts, with more added than taken away, with fewer digits."""
+    """Of two ways to write one fact, prefer fewer coefficients, then fewer parts, then adding to taking away."""
     coefficients = [term.coefficient for term in identity.terms]
-    digits = sum(len(f"{abs(coefficient):.9g}") for coefficient in coefficients)
-    return len(identity.operands), len(coefficients), sum(coefficient < 0 for coefficient in coefficients), digits
+    digits = sum(len(f"{abs(coefficient):.9g}".strip("0.")) for coefficient in coefficients if abs(coefficient) != 1)
+    return digits, len(identity.operands), len(coefficients), sum(coefficient < 0 for coefficient in coefficients)

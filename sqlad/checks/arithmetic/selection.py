@@ -10,7 +10,6 @@ from sqlad.arrays import Floats, Ints
 from sqlad.checks.arithmetic.formula import Numbers, Term
 
 _SETS, _SET_ROWS = 10, 36
-_MOST_TERMS = 14
 _MOST_OFFERS = 3
 _TERM_PRICE = 18.0
 """What a term must gain in log-likelihood, doubled: more than the best of some fifty useless ones does by chance."""
@@ -19,7 +18,7 @@ _LARGEST_MISS = 0.05**2
 
 
 def select_terms(
-    numbers: Numbers, target: int, products: Sequence[tuple[int, ...]], rows: Ints
+    numbers: Numbers, target: int, products: Sequence[tuple[int, ...]], rows: Ints, most_terms: int
 ) -> Iterator[list[Term]]:
     """The likeliest sums, with rough coefficients. `rows` are in random order, and have a number in the target."""
     size = min(_SET_ROWS, len(rows) * 2 // 3)
@@ -41,7 +40,7 @@ def select_terms(
     centre = (wanted * weights).sum(axis=1, keepdims=True) / (weights**2).sum(axis=1, keepdims=True)
     variation = ((wanted - centre * weights) ** 2).sum(axis=1)
     floors = _EXACT * (wanted**2).sum(axis=1)
-    chosen, misses = _forward(features, wanted, floors, min(_MOST_TERMS, size // 2 - 1, len(products)))
+    chosen, misses = _forward(features, wanted, floors, min(most_terms, size * 2 // 3 - 2, len(products)))
     counts = (size * np.log(misses) + _TERM_PRICE * np.arange(1, misses.shape[1] + 1)).argmin(axis=1) + 1
 
     votes: dict[tuple[int, ...], list[Floats]] = defaultdict(list)
