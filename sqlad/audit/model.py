@@ -1,0 +1,54 @@
+"""Everything that is learned from one table."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqlad.checks import ChecksModel
+from sqlad.columns.column import Column
+from sqlad.dlof import DlofModel
+from sqlad.errors import require
+from sqlad.findings.detector import Detector
+from sqlad.laff import LaffModel
+
+
+class Method(StrEnum):
+    LAFF = "laff"
+    DLOF = "dlof"
+    CHECKS = "checks"
+
+
+@dataclass(frozen=True)
+class Model:
+    columns: tuple[Column, ...]
+    excluded: tuple[str, ...]
+    """The names of the source's other columns."""
+    training_rows: int
+    methods: tuple[Method, ...]
+    """What was trained. A method that found no column to judge is listed here and has no part below."""
+    laff: LaffModel | None = None
+    dlof: DlofModel | None = None
+    """From `dlof_train`."""
+    checks: ChecksModel | None = None
+
+    @property
+    def outliers(self) -> DlofModel | None:
+        """What `dlof_check` scores with."""
+        return self.dlof
+
+    def detectors(self, method: Method) -> tuple[Detector, ...]:
+        if method is Method.LAFF:
+            return (self.laff,) if self.laff else ()
+        if method is Method.CHECKS:
+            return tuple(self.checks.detectors) if self.checks else ()
+        return ()
+
+    def uses(self, method: Method) -> set[int]:
+        """The columns that a row must have."""
+        return {column for detector in self.detectors(method) for column in detector.uses}
+
+    def check(self) -> None:
+        """Raise ModelError unless the parts fit the columns."""
+        require(len({column.name.lower() for column in self.columns}) == len(self.columns), "a column is repeated")
+        for part in (self.laff, self.dlof, self.checks):
+            if part:
+                part.check_against(self.columns)

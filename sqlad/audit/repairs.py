@@ -1,0 +1,74 @@
+"""The suggestions that are sure enough to apply."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from sqlad import laff
+from sqlad.audit.auditor import Auditor
+from sqlad.audit.model import Method
+from sqlad.columns.batch import Batch
+from sqlad.columns.values import to_bools
+from sqlad.errors import InputError, ModelError
+from sqlad.findings.finding import Findings, Kind
+
+REPAIRS = pa.map_(pa.string(), pa.string())
+
+
+@dataclass(frozen=True)
+class RepairOptions:
+    min_confidence: float = 0.99
+    fill_gaps: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.min_confidence <= 1:
+            raise InputError(f"min_confidence is {self.min_confidence:g}; choose a chance from 0 to 1, such as 0.99.")
+
+
+class Repairer:
+    def __init__(self, auditor: Auditor, options: RepairOptions) -> None:
+        for method, model in auditor.models.items():
+            by_paper = {
+                Method.LAFF: model.laff and model.laff.rule == "paper",
+                Method.DLOF: model.dlof and model.dlof.options.method == "paper",
+            }
+            if by_paper.get(method):
+                raise ModelError("A 'paper' model gives no confidence to repair by; train with the defaults.")
+        self.auditor = auditor
+        self.options = options
+
+    def repairs(self, rows: pa.RecordBatch) -> pa.MapArray:
+        """For each row, new values as text by the name of their field."""
+        findings = self.auditor.find(rows)
+        cells = dict(self._fills(rows, findings)) if self.options.fill_gaps else {}
+        cells.update(self._corrections(findings))
+        fields = {name.lower(): name for name in rows.schema.names}
+        changed = sorted(cells)
+        offsets = np.searchsorted([row for row, _ in changed], np.arange(len(rows) + 1)).astype(np.int32)
+        names = pa.array([fields[name] for _, name in changed], pa.string())
+        return pa.MapArray.from_arrays(offsets, names, pa.array([cells[cell] for cell in changed], pa.string()))
+
+    def _corrections(self, findings: Findings) -> Iterator[tuple[tuple[int, str], str]]:
+        for row, finding in zip(findings.rows.tolist(), findings.found, strict=True):
+            wanted = self.options.fill_gaps or (finding.observed is not None and finding.kind is not Kind.MISSING)
+            if wanted and finding.suggested is not None and finding.confidence >= self.options.min_confidence:
+                yield (row, finding.column_name.lower()), finding.suggested
+
+    def _fills(self, rows: pa.RecordBatch, findings: Findings) -> Iterator[tuple[tuple[int, str], str]]:
+        """Gaps that are too common to be findings. A row with a finding is no ground for a guess."""
+        model = self.auditor.models.get(Method.LAFF)
+        if not model or not model.laff:
+            return
+        batch = Batch(rows, model.columns)
+        for column in model.laff.judges:
+            name = model.columns[column].name
+            gaps = np.setdiff1d(np.flatnonzero(to_bools(batch.array(column).is_null())), findings.rows)
+            if not len(gaps) or name.lower() in self.auditor.hidden:
+                continue
+            predicted = laff.predict(model.laff, batch.take(gaps), name).field("candidates")
+            for row, candidates in zip(gaps.tolist(), predicted.to_pylist(), strict=True):
+                for best in (candidates or [])[:1]:
+                    if best["value"] is not None and best["probability"] >= self.options.min_confidence:
+                        yield (row, name.lower()), best["value"]
