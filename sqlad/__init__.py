@@ -1,1 +1,16 @@
 """Find wrong cells in DuckDB tables."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sqlad.engine.registration import connect, register, unregister
+
+__all__ = ["connect", "register", "unregister"]
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on first use, so that `sqlad --help` and a Spark executor do not wait for DuckDB.
+    if name in __all__:
+        return getattr(import_module("sqlad.engine.registration"), name)
+    raise AttributeError(f"module 'sqlad' has no attribute {name!r}")

@@ -1,0 +1,24 @@
+-- The catalog. A version is one row of `models`, written once, so DELETE and INSERT ... SELECT manage everything.
+-- This runs with the schema `sqlad` in use. The views name no schema, so they survive a rename of the database.
+
+CREATE TABLE IF NOT EXISTS models (
+    name VARCHAR NOT NULL,
+    version INTEGER NOT NULL,
+    id UUID NOT NULL,
+    methods VARCHAR[] NOT NULL,
+    source VARCHAR NOT NULL,
+    training_rows BIGINT NOT NULL,
+    trained_at TIMESTAMPTZ NOT NULL,
+    options JSON NOT NULL,
+    format INTEGER NOT NULL,
+    columns STRUCT(column_name VARCHAR, role VARCHAR, note VARCHAR, used_by VARCHAR[])[] NOT NULL,
+    edges STRUCT(network VARCHAR, parent VARCHAR, child VARCHAR, strength DOUBLE)[] NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (name, version)
+);
+
+CREATE OR REPLACE VIEW columns AS
+SELECT name, version, unnest(columns, max_depth := 2) FROM models;
+
+CREATE OR REPLACE VIEW edges AS
+SELECT name, version, unnest(edges, max_depth := 2) FROM models;

@@ -1,0 +1,89 @@
+"""The arguments of a table function, checked and turned into what the methods take."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from decimal import Decimal
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+import pyarrow as pa
+
+from sqlad.audit.learning import Recipe
+from sqlad.audit.model import Method, Model
+from sqlad.columns.column import position_of
+from sqlad.engine.models import Models
+from sqlad.errors import InputError
+
+Options = TypeVar("Options")
+
+_TEXT = str, "text in quotes"
+_COLUMNS = tuple[str, ...], "a list of column names, such as ['a', 'b']"
+_WHOLE = int, "a whole number"
+_NUMBER = float, "a number"
+_OPTIONS: dict[str, tuple[Any, str]] = {
+    **dict.fromkeys(["name", "model", "rule", "method"], _TEXT),
+    **dict.fromkeys(["exclude", "targets", "features", "segment_by"], _COLUMNS),
+    **dict.fromkeys(["top_n", "partition_size", "k", "min_features", "max_features"], _WHOLE),
+    **dict.fromkeys(["endorser_threshold", "cp", "threshold", "min_confidence"], _NUMBER),
+    "seed": (Annotated[int, msgspec.Meta(ge=0, lt=2**32)], "a whole number from 0 to 4,294,967,295"),
+    "fill_gaps": (bool, "true or false"),
+    "roles": (dict[str, str], "a role for each column, such as {'zip': 'category'}"),
+}
+
+
+def read_option(name: str, given: pa.Scalar) -> Any:
+    """None if it is NULL."""
+    value, (kind, wanted) = given.as_py(maps_as_pydicts="lossy"), _OPTIONS[name]
+    if isinstance(value, Decimal):
+        value = float(value)
+    if isinstance(value, str) and (kind, wanted) == _COLUMNS:
+        value = [value]
+    try:
+        return None if value is None else msgspec.convert(value, kind)
+    except msgspec.ValidationError:
+        raise InputError(f"{name} cannot be {value!r}; give {wanted}.") from None
+
+
+def require_columns(model: Model, uses: Iterable[int], fields: Sequence[str]) -> None:
+    present = {name.lower() for name in fields}
+    lacking = [repr(model.columns[at].name) for at in sorted(uses) if model.columns[at].name.lower() not in present]
+    if lacking:
+        raise InputError(
+            f"The row has no column {', '.join(lacking)}, which the model uses; select it or train without it."
+        )
+
+
+@dataclass(frozen=True)
+class Call:
+    options: Mapping[str, Any]
+    """Those that are not NULL."""
+    source: str
+    fields: Sequence[str]
+    """The source's columns."""
+    models: Models
+    transaction: int
+
+    def __post_init__(self) -> None:
+        for name in self.exclude:
+            position_of(name, self.fields, "exclude")
+
+    @property
+    def exclude(self) -> tuple[str, ...]:
+        return self.options.get("exclude", ())
+
+    def read(self, kind: type[Options]) -> Options:
+        """The options that are fields of the dataclass `kind`."""
+        names = {field.name for field in fields(kind)}  # type: ignore[arg-type]
+        return kind(**{name: value for name, value in self.options.items() if name in names})
+
+    def recipe(self, kind: type[Any]) -> Recipe:
+        return Recipe(self.read(kind), self.exclude, self.options.get("roles", {}))
+
+    def stored(self, methods: Sequence[Method], fixed: Sequence[str] = ()) -> dict[Method, Model] | None:
+        """The models that `model` names, or None without it. Training has `fixed` these options, `roles` and `seed`."""
+        if "model" not in self.options:
+            return None
+        for name in ("roles", "seed", *fixed):
+            if name in self.options:
+                raise InputError(f"{name} has no effect on a stored model; leave it out, or pass it when you train.")
+        return self.models.named(self.options["model"], methods, self.transaction)

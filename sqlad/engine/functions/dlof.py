@@ -1,0 +1,74 @@
+"""The UDFs of sql/dlof.sql."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import partial
+
+import pyarrow as pa
+
+from sqlad import dlof
+from sqlad.audit.model import Method, Model
+from sqlad.columns.batch import Batch
+from sqlad.engine.call import Call
+from sqlad.engine.functions.model import require_part
+from sqlad.engine.functions.store import training
+from sqlad.engine.instance import Instance
+from sqlad.engine.jobs import Job
+from sqlad.engine.udf import Udf, grouped
+from sqlad.errors import InputError
+
+Scorer = Callable[[dlof.DlofModel, Batch], pa.Array]
+
+
+def _scoring(call: Call) -> Job:
+    """A job whose result is the model."""
+    # `method` always has a value, so only one that is not the default can be told from none.
+    is_default = call.options.get("method", "adaptive") == "adaptive"
+    fixed = [field.name for field in fields(dlof.DlofOptions) if field.name != "method" or not is_default]
+    stored = call.stored([Method.DLOF], fixed)
+    if stored is None:
+        return Job(call.recipe(dlof.DlofOptions), lambda model: model, counts_rows=False)
+    model = stored[Method.DLOF]
+    require_part(model, Method.DLOF, call.fields)
+    assert model.outliers
+    used = {model.columns[column].name.lower() for column in model.outliers.uses}
+    for name in call.exclude:
+        if name.lower() in used:
+            raise InputError(f"The model's scores rest on {name!r}, so it cannot be excluded; train without it.")
+    return Job(None, lambda _: model)
+
+
+def _score(scorer: Scorer, model: Model | None, batch: pa.RecordBatch) -> pa.Array:
+    if model is None:
+        raise InputError("The source had no rows to learn from but has some now; copy it into a table first.")
+    assert model.outliers
+    return scorer(model.outliers, Batch(batch, model.columns))
+
+
+def dlof_check(instance: Instance, rows: pa.ChunkedArray, handles: pa.ChunkedArray) -> pa.Array:
+    return grouped(rows, [handles], lambda batch, handle: _score(dlof.check, instance.models.by_handle(handle), batch))
+
+
+def dlof_score(instance: Instance, rows: pa.ChunkedArray, jobs: pa.ChunkedArray) -> pa.Array:
+    return instance.jobs.apply(rows, jobs, lambda job, batch: _score(dlof.scores, job.result, batch))
+
+
+def dlof_explain(instance: Instance, rows: pa.ChunkedArray, jobs: pa.ChunkedArray) -> pa.Array:
+    return instance.jobs.apply(rows, jobs, lambda job, batch: _score(dlof.check, job.result, batch))
+
+
+def dlof_type(instance: Instance, rows: pa.ChunkedArray, jobs: pa.ChunkedArray) -> pa.Array:
+    return instance.jobs.apply(rows, jobs, lambda job, batch: _score(dlof.types, job.result, batch))
+
+
+JOBS: dict[str, Callable[[Call], Job]] = {
+    "dlof_train": partial(training, dlof.DlofOptions),
+    "dlof_scores": _scoring,
+    "dlof_types": _scoring,
+}
+UDFS = [
+    Udf(dlof_check, dlof.CHECK, side_effects=False),
+    Udf(dlof_score, dlof.SCORE),
+    Udf(dlof_explain, dlof.CHECK, side_effects=False),
+    Udf(dlof_type, pa.int32()),
+]

@@ -1,0 +1,65 @@
+"""The steps of sql/parts/passes.sql."""
+
+from collections.abc import Callable
+from functools import partial
+
+import pyarrow as pa
+
+from sqlad.columns.roles import MAX_COLUMNS
+from sqlad.engine.call import Call, read_option
+from sqlad.engine.functions import audit, dlof, laff
+from sqlad.engine.instance import Instance
+from sqlad.engine.jobs import Job
+from sqlad.engine.udf import Udf, as_batch, first, or_error
+from sqlad.errors import InputError
+
+_JOBS: dict[str, Callable[[Call], Job]] = laff.JOBS | dlof.JOBS | audit.JOBS
+_BEGUN = pa.struct([("job", pa.int64()), ("sample_rows", pa.int64()), ("seed", pa.int64()), ("error", pa.string())])
+_STEP = pa.struct([("job", pa.int64()), ("needs_counting", pa.bool_()), ("error", pa.string())])
+
+
+def begin(instance: Instance, *arguments: pa.ChunkedArray) -> pa.Array:
+    function, options, source, row, connection, query, transaction = arguments
+
+    def step(at: int) -> tuple[int, int, int]:
+        given = {name: read_option(name, value) for name, value in options[at].items()}
+        given = {name: value for name, value in given.items() if value is not None}
+        call = Call(given, first(source), row.type.names, instance.models, first(transaction))
+        if "model" not in given and len(call.fields) - len(call.exclude) > MAX_COLUMNS:
+            raise InputError(
+                f"The source has {len(call.fields):,} columns and the limit is {MAX_COLUMNS:,}; select fewer."
+            )
+        job = _JOBS[first(function)](call)
+        return instance.jobs.add(job, first(connection), first(query)), job.sample.most_rows, job.seed
+
+    return or_error(_BEGUN, *(partial(step, at) for at in range(len(options))))
+
+
+def sample(instance: Instance, drawn: pa.ChunkedArray, job: pa.ChunkedArray) -> pa.Array:
+    def add(job: Job, batch: pa.RecordBatch) -> None:
+        job.sample.add(as_batch(batch["row"]), batch["lot"].to_numpy())
+
+    return instance.jobs.apply(drawn, job, add)
+
+
+def plan(instance: Instance, job: pa.ChunkedArray, _after: pa.ChunkedArray) -> pa.Array:
+    return _advance(instance, job, Job.plan)
+
+
+def count(instance: Instance, rows: pa.ChunkedArray, job: pa.ChunkedArray) -> pa.Array:
+    return instance.jobs.apply(rows, job, Job.count)
+
+
+def finish(instance: Instance, job: pa.ChunkedArray, _after: pa.ChunkedArray) -> pa.Array:
+    return _advance(instance, job, Job.finish)
+
+
+def _advance(instance: Instance, jobs: pa.ChunkedArray, action: Callable[[Job], bool | None]) -> pa.Array:
+    def step(number: int) -> tuple[int, bool | None]:
+        with instance.jobs.using(number) as job:
+            return number, action(job)
+
+    return or_error(_STEP, *(partial(step, number) for number in jobs.to_pylist()))
+
+
+UDFS = [Udf(begin, _BEGUN), Udf(sample, pa.int32()), Udf(plan, _STEP), Udf(count, pa.int32()), Udf(finish, _STEP)]

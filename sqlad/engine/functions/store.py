@@ -1,0 +1,54 @@
+"""The training functions' job, and the last step of sql/parts/store.sql."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+
+from sqlad.audit.model import Model
+from sqlad.engine.call import Call
+from sqlad.engine.instance import Instance
+from sqlad.engine.jobs import Job
+from sqlad.engine.resolution import require_usable, without_credentials
+from sqlad.engine.udf import Udf, or_error
+from sqlad.errors import InputError
+
+_STORED = pa.struct([
+    ("name", pa.string()),
+    ("version", pa.int32()),
+    ("training_rows", pa.int64()),
+    ("methods", pa.list_(pa.string())),
+])  # fmt: skip
+_STEP = pa.struct([("stored", _STORED), ("error", pa.string())])
+
+
+def training(options: type[Any], call: Call) -> Job:
+    """A job whose result is the function that stores its model."""
+    source = without_credentials(call.source)
+    name = call.options.get("name", source)
+    require_usable(name)
+    recipe = call.recipe(options)
+    call.models.catalog.require_writable()
+
+    def commit(model: Model | None) -> tuple[object, ...]:
+        if model is None:
+            raise InputError(f"{source!r} has no rows to learn from; load some, or check its filter.")
+        given = {option: value for option, value in call.options.items() if option != "name"}
+        version = call.models.store(model, name, source, given, call.transaction)
+        return version.name, version.version, model.training_rows, version.methods
+
+    return Job(recipe, lambda model: partial(commit, model))
+
+
+def store(instance: Instance, jobs: pa.ChunkedArray) -> pa.Array:
+    def step(number: int) -> list[object]:
+        with instance.jobs.using(number) as job:
+            commit: Callable[[], object] = job.result
+        instance.jobs.free(number)
+        return [commit()]
+
+    return or_error(_STEP, *(partial(step, number) for number in jobs.to_pylist()))
+
+
+UDFS = [Udf(store, _STEP)]

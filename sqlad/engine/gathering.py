@@ -1,0 +1,97 @@
+"""DuckDB's small batches, gathered into a sample or into larger batches."""
+
+import threading
+from collections.abc import Callable
+from typing import Generic, Protocol, Self, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from sqlad.arrays import Keys
+
+_SAMPLE_BYTES = 128 * 2**20
+_FEWEST_SAMPLE_ROWS = 1_000
+_COUNTED_ROWS = 16_384
+_COUNTED_BYTES = 16 * 2**20
+
+
+class _Mergeable(Protocol):
+    def add(self, rows: pa.RecordBatch) -> None: ...
+
+    def merge(self, other: Self) -> None: ...
+
+
+Counted = TypeVar("Counted", bound=_Mergeable)
+
+
+class _Pile:
+    def __init__(self) -> None:
+        self._batches: list[pa.RecordBatch] = []
+        self.rows = self.size = 0
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        self._batches.append(batch)
+        self.rows += batch.num_rows
+        self.size += batch.get_total_buffer_size()
+
+    def take(self) -> pa.RecordBatch:
+        batches, self._batches, self.rows, self.size = self._batches, [], 0, 0
+        return pa.concat_batches(batches)
+
+
+class Sample:
+    """The rows with the lowest lots, in the order of their lots. Where rows are very large it holds fewer."""
+
+    def __init__(self, most_rows: int) -> None:
+        self.most_rows = most_rows
+        self.offered = 0
+        self._pile = _Pile()
+        self._lots: list[Keys] = []
+        self._lock = threading.Lock()
+
+    def add(self, rows: pa.RecordBatch, lots: Keys) -> None:
+        with self._lock:
+            self.offered += len(rows)
+            self._pile.add(rows)
+            self._lots.append(lots)
+            if self._pile.rows > 4 * self.most_rows or self._pile.size > 2 * _SAMPLE_BYTES:
+                self._cut()
+
+    def take(self) -> pa.RecordBatch:
+        self._cut()
+        return self._pile.take()
+
+    def _cut(self) -> None:
+        fitting = _SAMPLE_BYTES * self._pile.rows // max(self._pile.size, 1)
+        self.most_rows = min(self.most_rows, max(fitting, _FEWEST_SAMPLE_ROWS))
+        lots = np.concatenate(self._lots)
+        kept = np.argsort(lots)[: self.most_rows]
+        self._pile.add(self._pile.take().take(kept))
+        self._lots = [lots[kept]]
+
+
+class Tallies(Generic[Counted]):
+    """A tally for each thread, fed larger batches than DuckDB gives, since each batch costs a call for each column."""
+
+    def __init__(self, new: Callable[[], Counted]) -> None:
+        self._new = new
+        self._idle = [(new(), _Pile())]
+
+    def add(self, rows: pa.RecordBatch) -> None:
+        try:
+            tally, waiting = self._idle.pop()
+        except IndexError:
+            tally, waiting = self._new(), _Pile()
+        waiting.add(rows)
+        if waiting.rows >= _COUNTED_ROWS or waiting.size >= _COUNTED_BYTES:
+            tally.add(waiting.take())
+        self._idle.append((tally, waiting))
+
+    def total(self) -> Counted:
+        total = self._idle[0][0]
+        for tally, waiting in self._idle:
+            if waiting.rows:
+                tally.add(waiting.take())
+            if tally is not total:
+                total.merge(tally)
+        return total

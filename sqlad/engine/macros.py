@@ -1,0 +1,55 @@
+"""Read the files in sql/. A macro names the shared parts in sql/parts/ by `$passes`, `$store` and `$model`."""
+
+import re
+from functools import cache
+from importlib.resources import files
+from string import Template
+from typing import NamedTuple
+
+_FAMILIES = ("laff", "dlof", "audit", "help")
+_START = "CREATE MACRO "
+_SIGNATURE = re.compile(r"(\w+)\((.*?)\) AS( TABLE)?", re.DOTALL)
+
+
+class Macro(NamedTuple):
+    name: str
+    is_table: bool
+    definition: str
+    """From its name to the end of its COMMENT statement."""
+
+
+@cache
+def read_sql(name: str) -> str:
+    return re.sub(r"--.*", "", files("sqlad.sql").joinpath(f"{name}.sql").read_text("utf-8"))
+
+
+def create_macros(temporary: bool) -> str:
+    start = f"CREATE OR REPLACE {'TEMP ' if temporary else ''}MACRO "
+    return "".join(start + macro.definition for macro in macros())
+
+
+def drop_macros(database: str) -> str:
+    """`database` is quoted."""
+    return "".join(
+        f"DROP MACRO {'TABLE ' if macro.is_table else ''}IF EXISTS {database}.main.{macro.name};" for macro in macros()
+    )
+
+
+@cache
+def macros() -> list[Macro]:
+    return [_expand(text) for family in _FAMILIES for text in read_sql(family).split(_START)[1:]]
+
+
+def _expand(text: str) -> Macro:
+    signature = _SIGNATURE.match(text)
+    assert signature
+    name, parameters, is_table = signature.groups()
+    options = re.findall(r"(\w+) :=", parameters)
+    for part in ("store", "passes", "model"):
+        text = text.replace(f"${part}", read_sql(f"parts/{part}"))
+    definition = Template(text).substitute(
+        function=name,
+        options="{" + ", ".join(f"'{option}': {option}" for option in options) + "}",
+        learns="model IS NULL" if "model" in options else "true",
+    )
+    return Macro(name, bool(is_table), definition)

@@ -1,0 +1,77 @@
+"""Add sqlad to a connection, and take it out of a database."""
+
+import threading
+from functools import partial
+from typing import Any
+
+import duckdb
+
+from sqlad.engine.database import own_cursor, quoted
+from sqlad.engine.functions import UDFS
+from sqlad.engine.instance import Instance
+from sqlad.engine.macros import create_macros, drop_macros
+from sqlad.engine.udf import create
+
+_lock = threading.Lock()
+_instances: list[Instance] = []
+_callables: list[object] = []
+"""DuckDB lets go of a UDF's callable with the connection that created it, though other connections still call it."""
+
+
+def connect(*args: Any, persist: bool = True, **kwargs: Any) -> duckdb.DuckDBPyConnection:
+    """`duckdb.connect`, then `register`."""
+    connection = duckdb.connect(*args, **kwargs)
+    try:
+        register(connection, persist=persist)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def register(connection: duckdb.DuckDBPyConnection, persist: bool = True) -> None:
+    """Add sqlad's functions to a connection. It is safe to repeat.
+
+    A writable database also gets the macros, for its cursors, and the schema `sqlad`. With `persist=False`, nothing
+    is written to it until a model is trained.
+    """
+    current = _current_database(connection)
+    # On a cursor, so that the caller's ROLLBACK undoes nothing and the catalog is visible to our other cursors.
+    with _lock, own_cursor(connection) as cursor:
+        catalog = _instance(cursor, current).adopt(connection, current)
+        if persist and not catalog.is_read_only():
+            catalog.create()
+            cursor.execute(f"USE {quoted(catalog.home)}.main; BEGIN; {create_macros(temporary=False)} COMMIT")
+    # These work after USE and on a read-only database, and they hide any macros of the same names in a file.
+    connection.execute(create_macros(temporary=True))
+
+
+def unregister(connection: duckdb.DuckDBPyConnection) -> None:
+    """Remove sqlad's macros from a connection and its database. The models stay, in the schema `sqlad`."""
+    current = _current_database(connection)
+    with _lock, own_cursor(connection) as cursor:
+        catalog = _instance(cursor, current).adopt(connection, current)
+    connection.execute(drop_macros("temp") + ("" if catalog.is_read_only() else drop_macros(quoted(catalog.home))))
+
+
+def _current_database(connection: duckdb.DuckDBPyConnection) -> str:
+    return connection.execute("SELECT system.main.current_database()").fetchall()[0][0]
+
+
+def _instance(cursor: duckdb.DuckDBPyConnection, home: str) -> Instance:
+    """UDFs belong to the DuckDB instance, so one that returns a number tells whether it has been here before."""
+    number = len(_instances)
+
+    def token() -> int:
+        return number
+
+    try:
+        # Calling it first would not do: where it is absent, DuckDB runs any macro of that name in the file.
+        cursor.create_function("_sqlad_instance", token)
+    except duckdb.CatalogException:
+        return _instances[cursor.execute("SELECT _sqlad_instance()").fetchall()[0][0]]
+    instance = Instance(home)
+    _instances.append(instance)
+    _callables.append(token)
+    _callables.extend(create(cursor, udf, partial(udf.function, instance)) for udf in UDFS)
+    return instance

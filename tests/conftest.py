@@ -1,0 +1,51 @@
+import pytest
+from hypothesis import settings
+
+import sqlad
+
+settings.register_profile("sqlad", derandomize=True, deadline=None, database=None)
+settings.load_profile("sqlad")
+
+ORDERS = """
+CREATE TABLE orders AS
+SELECT id,
+       if(id = 12, 'Lyno', city) AS city,
+       if(id = 7, 'JP', country) AS country,
+       if(id % 6 < 2, 'EUR-W', if(id % 6 < 4, 'EUR-C', 'ASIA')) AS region,
+       ['web', 'shop', 'phone'][id // 6 % 3 + 1] AS channel,
+       size,
+       if(id = 11, 20.0, 2 * size + id * 7919 % 101 / 100) AS weight
+FROM (SELECT id,
+             ['Lyon', 'Paris', 'Bonn', 'Köln', 'Osaka', 'Kyoto'][id % 6 + 1] AS city,
+             ['FR', 'FR', 'DE', 'DE', 'JP', 'JP'][id % 6 + 1] AS country,
+             if(id = 11, 45.0, 5 + id * 37 % 4999 / 100)::DOUBLE AS size
+      FROM range(3000) r(id))
+"""
+
+
+@pytest.fixture(scope="session")
+def orders_sql():
+    """Makes the table `orders`. Row 7 has the wrong country, row 11 weighs too little and row 12 has a typo."""
+    return ORDERS
+
+
+@pytest.fixture
+def con():
+    """A database in memory with the table `orders`."""
+    with sqlad.connect() as connection:
+        connection.execute(ORDERS)
+        yield connection
+
+
+@pytest.fixture
+def path(tmp_path):
+    """A closed database file with the table `orders`."""
+    with sqlad.connect(tmp_path / "shop.duckdb") as connection:
+        connection.execute(ORDERS)
+    return str(tmp_path / "shop.duckdb")
+
+
+@pytest.fixture
+def rows(con):
+    """Runs SQL on `con` and gives its rows."""
+    return lambda sql, *parameters: con.execute(sql, parameters).fetchall()
