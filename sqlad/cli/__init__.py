@@ -1,0 +1,14 @@
+"""The command line. A command imports DuckDB and the methods only when it runs, so that --help is quick."""
+
+import click
+
+from sqlad.cli.sql import sql
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="sqlad")
+def main() -> None:
+    """Find wrong cells in tables, with the likely right value and a reason."""
+
+
+main.add_command(sql)

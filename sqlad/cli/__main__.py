@@ -1,0 +1,3 @@
+from sqlad.cli import main
+
+main(prog_name="sqlad")
