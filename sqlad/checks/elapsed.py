@@ -10,8 +10,9 @@ import numpy as np
 from sqlad.arrays import Bools, Floats
 from sqlad.checks.far_date import dated_columns
 from sqlad.checks.order import MOST_DATES, Order
-from sqlad.checks.pair import PairRule, difference, holds_whole_days, spell_duration, spread_of
+from sqlad.checks.pair import PairRule, difference, holds_whole_days, spell_duration
 from sqlad.checks.rule import cell_text, offer
+from sqlad.checks.spread import spread_of
 from sqlad.columns.batch import Batch
 from sqlad.columns.classes import form_a_class
 from sqlad.columns.spelling import spell_number
@@ -105,7 +106,7 @@ def _elapsed_between(
         earlier, later, gaps = later, earlier, -gaps[::-1]
     spreads = spread_of(sample, earlier), spread_of(sample, later)
     low, lower, typical, upper, high = (float(gaps[int(at * len(gaps))]) for at in (0.01, 0.25, 0.5, 0.75, 0.99))
-    if upper - lower > 0.8 * min(spread.quantiles[4] - spread.quantiles[3] for spread in spreads):
+    if upper - lower > 0.8 * min(spread.at(0.75) - spread.at(0.25) for spread in spreads):
         return  # The two dates have little to do with each other.
     step = DAY if by_day else 1
     below, above = _reach(typical - gaps[::-1], typical, step), _reach(gaps - typical, typical, step)

@@ -8,8 +8,9 @@ import numpy as np
 
 from sqlad.arrays import Bools, Floats
 from sqlad.checks.far_date import dated_columns
-from sqlad.checks.pair import PairRule, holds_whole_days, spell_duration, spread_of
+from sqlad.checks.pair import PairRule, holds_whole_days, spell_duration
 from sqlad.checks.rule import cell_text, offer
+from sqlad.checks.spread import spread_of
 from sqlad.columns.batch import Batch
 from sqlad.columns.classes import form_a_class
 from sqlad.columns.column import Domain, Role
@@ -159,6 +160,6 @@ def _presses_on_zero(order: Order, sample: Batch) -> bool:
 
 def _wraps_around(order: Order, sample: Batch, broken: Bools) -> bool:
     """Past midnight, one value is high and the other low. An error moves only one of them."""
-    high = sample.numbers(order.earlier)[broken] >= order.spreads[0].quantiles[-3]
-    low = sample.numbers(order.later)[broken] <= order.spreads[1].quantiles[2]
+    high = sample.numbers(order.earlier)[broken] >= order.spreads[0].at(0.9)
+    low = sample.numbers(order.later)[broken] <= order.spreads[1].at(0.1)
     return bool(broken.any() and (high & low).mean() >= 0.5)

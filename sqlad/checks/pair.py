@@ -38,9 +38,10 @@ class PairRule(Rule):
     def shares(self, batch: Batch, rows: Ints) -> Floats:
         """Shape (rows, 2): the blame falls on the value that is the less ordinary in its own column."""
         earlier, later = (
-            spread.ordinariness(batch.numbers(column)[rows])
+            spread.density(batch.numbers(column)[rows]) * spread.width()
             for column, spread in zip(self.uses, self.spreads, strict=True)
         )
+        # Both dates of a recent row lie past the training rows, so only a clear difference counts.
         weights = np.stack([later**0.5, _LATER_PRIOR * earlier**0.5], axis=1)
         return weights / weights.sum(axis=1, keepdims=True)
 
@@ -64,10 +65,6 @@ def holds_whole_days(sample: Batch, column: int) -> bool:
         return bool((days == np.floor(days)).mean() > 0.5)
 
     return sample.view(("whole days", column), compute)
-
-
-def spread_of(sample: Batch, column: int) -> Spread:
-    return sample.view(("spread", column), lambda: Spread.of(sample.numbers(column)))
 
 
 def spell_duration(seconds: float) -> str:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sqlad.arrays import Bools, Floats, Ints
-from sqlad.checks.arithmetic.formula import Numbers
-from sqlad.checks.arithmetic.identity import Identity, Operand
+from sqlad.checks.arithmetic.identity import Identity
+from sqlad.checks.arithmetic.repair import IMPOSSIBLE, weigh
 from sqlad.checks.rule import cell_text
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column
@@ -17,11 +17,8 @@ from sqlad.findings.detector import Suspicions
 from sqlad.findings.finding import Explanation, Kind
 
 _MOST_ODDS = 1000.0
-_RESULT_PRIOR = 5.0
-"""Other things equal, the result is wrong: had an input been wrong from the start, the result would follow it."""
-_COINCIDENCE = 100.0
-"""The most that a repair gains by coming out whole, or by being a slip of the decimal point or the sign."""
-_IMPOSSIBLE = 1e-3
+_DOUBT = 0.002
+"""The share of the blame that is spread evenly, for errors of a kind that the weights do not foresee."""
 
 
 class _Repairs(NamedTuple):
@@ -75,11 +72,12 @@ class Arithmetic:
     def _repairs(self, number: int, batch: Batch, rows: Ints, blamed: Bools) -> _Repairs:
         identity = self.identities[number]
         numbers = {column: batch.numbers(column)[rows] for column in identity.uses}
-        values, weights, confidences = np.stack([_repair(identity, o, numbers) for o in identity.operands], axis=1)
+        values, weights = np.stack([weigh(identity, operand, numbers) for operand in identity.operands], axis=1)
+        confidences = np.isfinite(values) * np.array([[operand.recovered] for operand in identity.operands])
         for other in self.identities:
             if other is not identity and not set(other.uses).isdisjoint(identity.uses):
                 weights *= _testimony(other, identity, values, batch, rows, blamed)
-        odds = identity.odds(_MOST_ODDS) * weights / weights.sum(axis=0)
+        odds = identity.odds(_MOST_ODDS) * ((1 - _DOUBT) * weights / weights.sum(axis=0) + _DOUBT / len(weights))
         cells = np.tile(rows, len(identity.uses)), np.repeat(identity.uses, len(rows))
         return _Repairs(*cells, odds.ravel(), values.ravel(), confidences.ravel(), np.full(odds.size, number))
 
@@ -97,43 +95,17 @@ class Arithmetic:
         return Explanation(Kind.IDENTITY, observed, suggested, float(repairs.confidences[cell]), reason, context)
 
 
-def _repair(identity: Identity, operand: Operand, numbers: Numbers) -> tuple[Floats, Floats, Floats]:
-    """The value that would mend each row, the weight of this cell being the wrong one, and that value's confidence."""
-    observed, slope = numbers[operand.column], identity.slope(operand.column, numbers)
-    exact = 0.0 - identity.misses({**numbers, operand.column: np.zeros(len(observed))})[0] / slope
-    value = np.round(exact, round(-np.log10(operand.step))) + 0.0 if operand.step else exact
-    mended = {**numbers, operand.column: value}
-    miss, tolerance = identity.misses(mended)
-    # How far the true value may be from the exact one, given the rounding of the other cells.
-    play = np.maximum(tolerance / np.abs(slope) - operand.slack, 0)
-    if operand.step:
-        confidence = np.minimum(1, operand.step / (2 * play))
-        grain = max(identity.operands[0].step, 1e-300) / np.abs(slope)
-        coincidence = np.clip(operand.step / np.maximum(2 * play, grain), 1, _COINCIDENCE)
-    else:
-        # Unrounded, the repair is right to a dozen digits, yet seldom to the last.
-        confidence, coincidence = np.full(len(value), 0.5), np.ones(len(value))
-    coincidence = np.where(_is_slip(observed, value), _COINCIDENCE, coincidence)
-    weight = coincidence * operand.spread.ordinariness(value) / operand.spread.ordinariness(observed)
-    weight *= np.where(np.abs(miss) <= tolerance, 1, _IMPOSSIBLE / coincidence)
-    weight *= _RESULT_PRIOR if operand.column == identity.result else 1
-    solvable = np.isfinite(value) & np.isfinite(weight)
-    return value, np.where(solvable, weight, 1e-30), np.where(solvable, 0.999 * confidence, 0)
-
-
-def _is_slip(observed: Floats, value: Floats) -> Bools:
-    shift = np.log10(np.abs(observed / value))
-    return (np.abs(shift - np.round(shift)) < 1e-3) & ((np.round(shift) != 0) | (observed * value < 0))
-
-
 def _testimony(other: Identity, broken: Identity, values: Floats, batch: Batch, rows: Ints, blamed: Bools) -> Floats:
     """Shaped as `values`: much more for a repair that also mends `other`, much less for one that breaks it."""
     numbers = {column: batch.numbers(column)[rows] for column in other.uses}
-    tested, before = other.test_numbers(numbers)
-    tested &= ~blamed[rows][:, other.uses].any(axis=1)
+    miss, tolerance = other.misses(numbers)
+    tested = np.isfinite(miss) & ~blamed[rows][:, other.uses].any(axis=1)
+    before = np.abs(miss) > tolerance
     factors = np.ones(values.shape)
     for at, column in enumerate(broken.uses):
         if column in other.uses:
-            after = other.test_numbers({**numbers, column: values[at]})[1]
-            factors[at] = np.where(tested, _IMPOSSIBLE ** (after.astype(int) - before), 1)
+            left, tolerance = other.misses({**numbers, column: values[at]})
+            # A repair is only as exact as its own identity, so taking away most of the miss counts as mending.
+            after = ~(np.abs(left) <= np.maximum(tolerance, 0.2 * np.abs(miss)))
+            factors[at] = np.where(tested, IMPOSSIBLE ** (after.astype(int) - before), 1)
     return factors

@@ -3,9 +3,10 @@
 import numpy as np
 
 from sqlad.arrays import Bools
-from sqlad.checks.arithmetic.fit import Probe, fit_identity
+from sqlad.checks.arithmetic.fit import fit_identity
 from sqlad.checks.arithmetic.formula import Term, total
 from sqlad.checks.arithmetic.identity import Identity
+from sqlad.checks.arithmetic.probe import Probe
 from sqlad.columns.classes import form_a_class
 
 _MOST_RARE_TERMS = 3

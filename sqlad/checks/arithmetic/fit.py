@@ -1,72 +1,22 @@
 """Turn a rough sum into an identity: round its coefficients, learn its tolerance, and refuse it if it says nothing."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from sqlad.arrays import Floats, Ints
+from sqlad.arrays import Floats
 from sqlad.checks.arithmetic.formula import Numbers, Term
 from sqlad.checks.arithmetic.identity import Identity, Operand
-from sqlad.checks.pair import spread_of
-from sqlad.columns.batch import Batch
+from sqlad.checks.arithmetic.probe import Probe
+from sqlad.checks.arithmetic.repair import solve
 
-_PROBED_ROWS = 2_000
-_MOST_DECIMALS = 6
 _DOUBLE_PRECISION, _SINGLE_PRECISION = 1e-12, 1e-6
 _LEAST_HELD = 0.8
-_LARGEST_COUNT = 50
 _WIDENINGS = (1.5, 3, 6, 12)
 _THIN_BAND = 0.002
 _COARSE = 0.001
 _ROWS_FOR_NOISE = 500
-
-
-class Probe:
-    """A few random rows of the sample, on which all of the search is done."""
-
-    def __init__(self, sample: Batch, columns: Iterable[int], first_rows: Ints | None = None) -> None:
-        rows = np.random.default_rng(0).permutation(len(sample))[:_PROBED_ROWS]
-        if first_rows is not None:
-            rows = np.append(first_rows, rows[~np.isin(rows, first_rows)])
-        self.sample = sample
-        self.numbers: Numbers = {column: sample.numbers(column)[rows] for column in columns}
-
-    def rows_for(self, target: int, partners: Sequence[int]) -> Ints:
-        """Rows with a number in the target, the fullest first. A value that most rows hold, such as 0, comes last."""
-        own = self.numbers[target]
-        gaps = sum(~np.isfinite(self.numbers[partner]) for partner in partners) + 0.5 * self.is_commonest(target)
-        rows = np.argsort(gaps, kind="stable")
-        return rows[np.isfinite(own[rows])]
-
-    def is_commonest(self, column: int) -> np.ndarray:
-        distinct, counts = np.unique(self.numbers[column], return_counts=True, equal_nan=False)
-        return self.numbers[column] == (distinct[counts.argmax()] if counts.max() > 0.3 * counts.sum() else np.nan)
-
-    def size(self, column: int) -> float:
-        quantiles = spread_of(self.sample, column).quantiles
-        return quantiles[-3] - quantiles[2] or quantiles[-1] - quantiles[0] or 1.0
-
-    def typical_row(self, columns: Collection[int]) -> Numbers:
-        """A real row, so that the identities hold in it, with as few gaps and zeros as can be."""
-        faults = sum(~(np.abs(self.numbers[column]) > 0) for column in columns)
-        row = int(np.argmin(faults))
-        return {column: np.nan_to_num(self.numbers[column][row], nan=self.size(column)) for column in columns}
-
-    def operand(self, column: int) -> Operand:
-        step = self.sample.view(("step", column), lambda: _step_of(self.numbers[column]))
-        # Small whole numbers are counts. Were they allowed to be rounded, any rough trend would pass for an identity.
-        is_count = step == 1 and self.size(column) < _LARGEST_COUNT
-        return Operand(column, step, 0.0 if is_count else step / 2, spread_of(self.sample, column))
-
-
-def _step_of(numbers: Floats) -> float:
-    numbers = numbers[np.isfinite(numbers) & (numbers != 0)]
-    for decimals in range(_MOST_DECIMALS + 1):
-        scaled = numbers * 10**decimals
-        if (np.abs(scaled - np.round(scaled)) <= 1e-13 * np.abs(scaled)).sum() >= 0.97 * len(numbers):
-            return 1 / 10**decimals
-    return 0.0
 
 
 def fit_identity(probe: Probe, target: int, terms: Sequence[Term]) -> Identity | None:
@@ -82,15 +32,15 @@ def fit_identity(probe: Probe, target: int, terms: Sequence[Term]) -> Identity |
     fitted = _refit(rough, numbers)
     if fitted is None or _share_held(fitted, numbers) < _LEAST_HELD:
         return None
-    tight = _without_needless_slack(_with_round_coefficients(fitted, numbers), numbers)
+    rounded = _with_round_coefficients(fitted, numbers)
+    tight = _with_rounding_known(replace(rounded, result=_result_of(rounded, numbers)), numbers)
     if _is_only_a_trend(tight, numbers, probe.size(target)):
         return None
-    tight = replace(tight, result=_result_of(tight, numbers), precision=_precision_of(tight, numbers))
-    identity = _widened(tight, tight.numbers(probe.sample))
+    identity = _widened(replace(tight, precision=_precision_of(tight, numbers)), tight.numbers(probe.sample))
     telling = ~probe.is_commonest(target)[complete]
     if identity is None or not telling.any() or identity.test_numbers(numbers)[1][telling].mean() > 1 - _LEAST_HELD:
         return None
-    return identity if _every_operand_matters(identity, numbers) else None
+    return _with_recovery_known(identity, numbers) if _every_operand_matters(identity, numbers) else None
 
 
 def _share_held(identity: Identity, numbers: Numbers) -> float:
@@ -150,21 +100,35 @@ def _with_slacks(identity: Identity, slacks: Sequence[float]) -> Identity:
     return replace(identity, operands=tuple(operands))
 
 
-def _without_needless_slack(identity: Identity, numbers: Numbers) -> Identity:
-    """A whole number may be rounded or exact, and only the rows can tell.
+def _with_rounding_known(identity: Identity, numbers: Numbers) -> Identity:
+    """Only the rows can tell whether a number was rounded after the sum was done, or went into it as it stands."""
 
-    Decimals keep their slack: a total that is exact in these rows may be a cent off in the next.
-    """
+    def effect(operand: Operand) -> tuple[bool, float]:
+        slope = np.abs(identity.slope(operand.column, numbers))
+        return operand.column == identity.result, -float(np.mean(operand.slack * slope))
 
-    def effect(operand: Operand) -> float:
-        return float(np.mean(operand.slack * np.abs(identity.slope(operand.column, numbers))))
-
-    needed = 0.97 * _share_held(identity, numbers)
-    for whole in sorted((o for o in identity.operands if o.step == 1 and o.slack), key=effect, reverse=True):
-        tighter = _with_slacks(identity, [0.0 if o.column == whole.column else o.slack for o in identity.operands])
+    tight, needed = identity, 0.97 * _share_held(identity, numbers)
+    for operand in sorted(identity.operands, key=effect):
+        tighter = _with_slacks(tight, [0.0 if o.column == operand.column else o.slack for o in tight.operands])
         if _share_held(tighter, numbers) >= needed:
-            identity = tighter
-    return identity
+            tight = tighter
+    # Decimals keep their slack: a total that is exact in these rows may be a cent off in the next.
+    operands = (
+        replace(loose if loose.step < 1 else exact, is_rounded=exact.slack > 0)
+        for loose, exact in zip(identity.operands, tight.operands, strict=True)
+    )
+    return replace(identity, operands=tuple(operands))
+
+
+def _with_recovery_known(identity: Identity, numbers: Numbers) -> Identity:
+    right = ~identity.test_numbers(numbers)[1]
+
+    def recovered(operand: Operand) -> float:
+        value = solve(identity, operand, numbers)[1]
+        exact = np.isclose(value, numbers[operand.column], rtol=1e-13, atol=0)[right & np.isfinite(value)]
+        return float(exact.sum() / (len(exact) + 0.5))
+
+    return replace(identity, operands=tuple(replace(o, recovered=recovered(o)) for o in identity.operands))
 
 
 def _is_only_a_trend(identity: Identity, numbers: Numbers, size: float) -> bool:

@@ -23,9 +23,17 @@ class Operand:
     slack: float
     """How far a right value may be from the exact one: 0 for a count, about half a step for a rounded amount."""
     spread: Spread
+    is_rounded: bool = False
+    """Whether the training rows need its slack."""
+    slips: float = 1.0
+    other_faults: float = 1.0
+    """How often this cell is the wrong one, relative to the others: by its decimal point or sign, and otherwise."""
+    recovered: float = 0.0
+    """The share of right rows in which the other cells give exactly its value."""
 
     def __post_init__(self) -> None:
-        require(0 <= self.step <= 1 and 0 <= self.slack < np.inf, "an operand's rounding")
+        require(0 <= self.step <= 1 and 0 <= self.slack < np.inf and 0 <= self.recovered <= 1, "an operand's rounding")
+        require(0 < self.slips < np.inf and 0 < self.other_faults < np.inf, "an operand's faults")
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,11 @@ import numpy as np
 
 from sqlad.arrays import Floats
 from sqlad.checks.arithmetic.excuses import without_excused_rows
-from sqlad.checks.arithmetic.fit import Probe, fit_identity
+from sqlad.checks.arithmetic.fit import fit_identity
 from sqlad.checks.arithmetic.formula import Term
 from sqlad.checks.arithmetic.identity import Identity
+from sqlad.checks.arithmetic.probe import Probe
+from sqlad.checks.arithmetic.repair import with_faults_known
 from sqlad.checks.arithmetic.selection import select_terms
 from sqlad.columns.batch import Batch
 
@@ -42,7 +44,7 @@ def propose_identities(sample: Batch) -> list[Identity]:
                     break
                 strongest = next(partner for partner in partners if partner in identity.uses)
                 partners = [partner for partner in partners if partner != strongest]
-        return _independent(list(found.values()), probe)
+        return [with_faults_known(identity, sample) for identity in _independent(list(found.values()), probe)]
 
 
 def _partners(probe: Probe) -> Iterator[tuple[int, list[int]]]:
