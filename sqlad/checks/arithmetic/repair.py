@@ -37,7 +37,7 @@ def weigh(identity: Identity, operand: Operand, numbers: Numbers) -> tuple[Float
 
 
 def with_faults_known(identity: Identity, sample: Batch) -> Identity:
-    """Errors have habits, such as prices in cents. The rows in which the blame is clear settle those where it is not."""
+    """Errors have habits, such as prices in cents. Rows in which the blame is clear settle the others."""
     rows = np.flatnonzero(identity.test(sample)[1])[:_LEARNED_ROWS]
     numbers = {column: sample.numbers(column)[rows] for column in identity.uses}
     likelihoods = np.stack([_likelihoods(identity, operand, numbers)[1] for operand in identity.operands])
