@@ -11,16 +11,16 @@ FEWEST_ROWS = 16
 MOST_ROWS = 8_192
 _FALSE_ALARMS = 0.3
 _MOST_COPIES = 100
-_STEPS = 8
-_TOP_SHARE = 0.01
-_FEWEST_IN_TOP = 30
+_STEPS = 5
+_TOPS = ((0.01, 30), (0.03, 90))
+"""The highest scores that a tail is fitted to: their share, and their least number."""
 
 
 def cutoff(scores: Floats, lowest: float, views: int = 1) -> float:
     """The score that ordinary rows pass in about one sample of three, over so many views, if the tail is exponential.
 
-    The first estimate comes from the body, which outliers cannot move. It then climbs for as long as the scores below
-    it show a longer tail, so it follows a tail that thins out gradually and stops at a gap.
+    The first estimate comes from the body, which outliers cannot move. Each later one comes from the highest scores
+    below the last, so it follows a tail that thins out gradually and stops at a gap.
     """
     # Copies are capped, or a mostly-zero column would have no tail.
     distinct, copies = np.unique(scores[~np.isnan(scores)], return_counts=True)
@@ -30,8 +30,8 @@ def cutoff(scores: Floats, lowest: float, views: int = 1) -> float:
     bar = max(lowest, _extrapolate(scores, len(scores) // 2, 0.8, views))
     for _ in range(_STEPS):
         kept = scores[: np.searchsorted(scores, bar, side="right")]
-        count = min(max(_FEWEST_IN_TOP, int(_TOP_SHARE * len(kept))), len(kept) // 2)
-        bar = max(bar, _extrapolate(kept, count, 0.75, views))
+        counts = {min(max(fewest, int(share * len(kept))), len(kept) // 2) for share, fewest in _TOPS}
+        bar = max(lowest, *(_extrapolate(kept, count, 0.75, views) for count in counts))
     return float(bar)
 
 
