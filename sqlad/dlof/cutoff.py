@@ -1,6 +1,7 @@
 """Where ordinary scores end, from the scores of a sample that may hold outliers."""
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 
@@ -9,16 +10,18 @@ from sqlad.arrays import Floats
 FEWEST_ROWS = 16
 """Fewer rows say nothing about a tail."""
 MOST_ROWS = 8_192
-_FALSE_ALARMS = 0.3
+_FALSE_ALARMS = 0.01
 _MOST_COPIES = 100
 _STEPS = 5
 _TOPS = ((0.01, 30), (0.03, 90))
 """The highest scores that a tail is fitted to: their share, and their least number."""
+_deviate = NormalDist().inv_cdf
 
 
-def cutoff(scores: Floats, lowest: float, views: int = 1) -> float:
-    """The score that ordinary rows pass in about one sample of three, over so many views, if the tail is exponential.
+def cutoff(scores: Floats, lowest: float, views: float = 1) -> float:
+    """The score that hardly any sample passes in any of so many views, if its tail is that of a normal distribution.
 
+    Callers give scores on a logarithmic scale, so that this allows for long tails.
     The first estimate comes from the body, which outliers cannot move. Each later one comes from the highest scores
     below the last, so it follows a tail that thins out gradually and stops at a gap.
     """
@@ -35,8 +38,12 @@ def cutoff(scores: Floats, lowest: float, views: int = 1) -> float:
     return float(bar)
 
 
-def _extrapolate(ordered: Floats, count: int, share: float, views: int) -> float:
+def _extrapolate(ordered: Floats, count: int, share: float, views: float) -> float:
     """From the `count` highest scores, by how far the lower `share` of them reach."""
-    top = ordered[-count - 1 :]
-    scale = (top[int(share * count)] - top[0]) / -math.log1p(-share)
-    return top[0] + scale * math.log(max(count, 1) * views / _FALSE_ALARMS)
+    start, inner = len(ordered) - count - 1, int(share * count)
+    if not inner:
+        return -math.inf
+    near, far, end = (
+        -_deviate(rows / len(ordered)) for rows in (count + 0.5, count - inner + 0.5, _FALSE_ALARMS / views)
+    )
+    return ordered[start] + (ordered[start + inner] - ordered[start]) * (end - near) / (far - near)

@@ -17,7 +17,7 @@ from sqlad.columns.batch import Batch
 from sqlad.columns.hashing import KeyTable, combine, group, keys_of
 from sqlad.dlof.blocks import Blocks
 from sqlad.dlof.scaling import Scaling, finite, robust_scaling
-from sqlad.errors import InputError, require
+from sqlad.errors import require
 
 MOST_SEGMENTS = 200_000
 _COMMON_ROWS = 16
@@ -84,7 +84,7 @@ class Sampler:
         kinds, firsts = group(keys)
         order = firsts[np.lexsort([ranks[firsts], -np.bincount(kinds), segments[firsts]])]
         places = Blocks.of_sizes(np.bincount(group(segments[order])[0])).places
-        return cls(by, rows_each, seed, scaling, KeyTable(keys[order[places < _COMMON_ROWS]]))
+        return cls(by, rows_each, seed, scaling, KeyTable(keys[order[places < min(rows_each // 4, _COMMON_ROWS)]]))
 
     def identify(self, segments: Keys, numbers: Floats) -> tuple[Keys, Keys]:
         """Each row's key and rank."""
@@ -108,8 +108,15 @@ class SegmentSample:
         self._parts: list[_Rows] = []
         self._room = 0
 
+    @property
+    def overflowed(self) -> bool:
+        """There are too many segments, so it has stopped counting and has nothing to draw."""
+        return self._table.size > MOST_SEGMENTS
+
     def add(self, batch: Batch, numbers: Floats) -> None:
         """`numbers` has the shape (columns, rows). Rows without any are not counted."""
+        if self.overflowed:
+            return
         numbers = finite(numbers)
         keys, by = segment_keys(batch, self._sampler.by), self._sampler.by
         segments = self._number(keys, [batch.text(column) for column in by])
@@ -119,7 +126,7 @@ class SegmentSample:
         self._keep(rows.take(np.flatnonzero(counted & (rows.ranks <= self._last_ranks[segments]))))
 
     def merge(self, other: Self) -> None:
-        if not other._table.size:
+        if self.overflowed or not other._table.size:
             return
         numbers = self._number(other._table.held[: other._table.size], [*map(pa.concat_arrays, other._values)])
         self._totals[numbers] += other._totals
@@ -129,7 +136,7 @@ class SegmentSample:
     def draw(self, fewest: int) -> tuple[Segments, Floats, Blocks] | None:
         """The segments of at least `fewest` rows, and a sample of each in random order; None if there are none."""
         chosen = np.flatnonzero(self._totals >= fewest)
-        if not len(chosen):
+        if self.overflowed or not len(chosen):
             return None
         chosen = chosen[np.argsort(self._table.held[chosen])]
         totals, rows = self._totals[chosen], self._compact()
@@ -151,8 +158,6 @@ class SegmentSample:
 
     def _number(self, keys: Keys, texts: Sequence[pa.StringArray]) -> Codes:
         segments, new = self._table.add(keys)
-        if self._table.size > MOST_SEGMENTS:
-            raise InputError(f"segment_by makes more than {MOST_SEGMENTS:,} segments; choose coarser columns.")
         if len(new):
             for held, text in zip(self._values, texts, strict=True):
                 held.append(text.take(new))
@@ -173,7 +178,7 @@ class SegmentSample:
         rows = rows.take(firsts)._replace(copies=np.bincount(kinds, rows.copies).astype(np.int64))
         order = np.lexsort([rows.keys, rows.ranks, rows.segments.astype(np.uint64)])
         places = Blocks.of_sizes(np.bincount(rows.segments)).places
-        most = self._sampler.rows_each + _COMMON_ROWS
+        most = self._sampler.rows_each + min(self._sampler.rows_each // 4, _COMMON_ROWS)
         last = order[places == most - 1]
         self._last_ranks[rows.segments[last]] = rows.ranks[last]
         self._parts = [rows.take(order[places < most])]

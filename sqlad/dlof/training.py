@@ -16,7 +16,7 @@ from sqlad.dlof.model import DlofModel, Segmented
 from sqlad.dlof.options import DlofOptions
 from sqlad.dlof.scaling import finite
 from sqlad.dlof.scoring import METHODS, Verdicts, numbers_of
-from sqlad.dlof.segments import Sampler, SegmentSample, segment_keys
+from sqlad.dlof.segments import MOST_SEGMENTS, Sampler, SegmentSample, segment_keys
 from sqlad.dlof.type_map import TypeMap, learn_types
 from sqlad.errors import InputError
 
@@ -58,6 +58,8 @@ class DlofPlan:
         return DlofTally(self.features, self.sampler)
 
     def finish(self, tally: DlofTally, training_rows: int) -> DlofModel:
+        if tally.sample and tally.sample.overflowed:
+            raise InputError(f"segment_by makes more than {MOST_SEGMENTS:,} segments; choose coarser columns.")
         fit = METHODS[self.options.method].fit
         whole = fit(finite(self.numbers), Blocks.of_sizes([self.numbers.shape[1]]), self.options)
         drawn = tally.sample.draw(max(FEWEST_IN_SEGMENT, (self.options.k or 0) + 1)) if tally.sample else None

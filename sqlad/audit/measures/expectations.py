@@ -1,0 +1,119 @@
+"""What a measure should be, give or take: overall, in a segment of some categories, or for another measure's value."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from sqlad.arrays import Floats, Ints
+from sqlad.audit.measures.contexts import FEWEST_IN_SEGMENT
+from sqlad.audit.measures.units import Units
+from sqlad.columns.batch import Batch
+from sqlad.dlof.blocks import Blocks
+from sqlad.dlof.segments import Segments
+from sqlad.errors import require
+
+Values = Callable[[int], Floats]
+"""A measure's values in its `Units`, by its column."""
+
+_NORMAL_SPREAD = 1.25
+_POOLED_ROWS = 10
+_MOST_BINS = 32
+_FEWEST_IN_BIN = 12
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """A centre and a spread for each segment, for each knot of the partner's values, or one of each for all rows."""
+
+    centres: Floats
+    spreads: Floats
+    segments: Segments | None = None
+    partner: int | None = None
+    knots: Floats | None = None
+
+    def __post_init__(self) -> None:
+        size = len(self.knots) if self.knots is not None else len(self.segments) if self.segments else 1
+        require(size > 0 and self.centres.shape == self.spreads.shape == (size,), "a measure's centres")
+        require((self.partner is None) == (self.knots is None), "a measure's partner")
+        require(self.knots is None or (self.knots.ndim == 1 and self.segments is None), "a measure's knots")
+        require(not (self.spreads <= 0).any(), "a measure's spreads")
+
+    @property
+    def given(self) -> tuple[int, ...]:
+        return self.segments.by if self.segments else () if self.partner is None else (self.partner,)
+
+    def of(self, batch: Batch, values: Values) -> tuple[Floats, Floats]:
+        """Each row's centre and spread; NaN in a small or new segment, and past the partner's usual range."""
+        if self.segments:
+            at = self.segments.find(batch)
+            return np.where(at < 0, np.nan, self.centres[at]), self.spreads[at]
+        if self.partner is not None and self.knots is not None:
+            both = np.interp(values(self.partner), self.knots, self.centres + 1j * self.spreads, np.nan, np.nan)
+            return both.real, both.imag
+        return np.full(len(batch), self.centres[0]), np.full(len(batch), self.spreads[0])
+
+    def places(self, batch: Batch, values: Values) -> Ints:
+        """Each row's segment, or its place among the knots."""
+        if self.partner is not None and self.knots is not None:
+            return np.searchsorted(self.knots, values(self.partner))
+        return self.segments.find(batch).astype(np.int64) if self.segments else np.zeros(len(batch), np.int64)
+
+
+def overall(values: Floats, units: Units) -> Expectation:
+    blocks = Blocks.of_sizes([len(values)])
+    centres = blocks.quantile(values, 0.5)
+    return Expectation(centres, np.maximum(_spreads(values - centres, blocks), units.least_spread(centres)))
+
+
+def by_segment(values: Floats, blocks: Blocks, segments: Segments, units: Units) -> Expectation | None:
+    counts = blocks.count(~np.isnan(values))
+    if counts.max() < FEWEST_IN_SEGMENT:
+        return None
+    centres = np.where(counts >= FEWEST_IN_SEGMENT, blocks.quantile(values, 0.5), np.nan)
+    own = _spreads(values - centres[blocks.ids], blocks)
+    # A few rows often lie close together by chance. Their spread is drawn up towards the usual one, never down.
+    pooled = np.nanmedian(own[blocks.ids])
+    drawn = np.sqrt((counts * own**2 + _POOLED_ROWS * pooled**2) / (counts + _POOLED_ROWS))
+    spreads = np.maximum(own, drawn) * (1 + 4 / np.maximum(counts, 1))
+    return Expectation(centres, np.maximum(spreads, units.least_spread(centres)), segments)
+
+
+def by_partner(values: Floats, partner: int, others: Floats, units: Units) -> Expectation | None:
+    """A line through the medians of bins of the partner's values, `others`."""
+    both = np.flatnonzero(~np.isnan(values + others))
+    both = both[np.argsort(others[both])]
+    values, others = values[both], others[both]
+    if len(values) < 3 * _FEWEST_IN_BIN:
+        return None
+    blocks = Blocks(np.append(np.unique(np.searchsorted(others, others[_bin_starts(len(values))])), len(values)))
+    knots, centres = blocks.quantile(others, 0.5), blocks.quantile(values, 0.5)
+    if len(knots) < 3:
+        return None
+    own = _spreads(values - np.interp(others, knots, centres), blocks) * (1 + 4 / blocks.sizes)
+    around = np.convolve(np.pad(own, 1, "edge"), np.ones(3) / 3, "valid")
+    # The truth may jump anywhere between two knots.
+    rises = np.pad(np.abs(np.diff(centres)), 1)
+    spreads = np.max([own, around, rises[1:] / 4, rises[:-1] / 4, units.least_spread(centres)], axis=0)
+
+    # The line goes on straight, and less sure, to the last values but one.
+    ends, outer, inner = others[[1, -2]], [0, -1], [1, -2]
+    beyond = (ends - knots[outer]) * (centres[outer] - centres[inner]) / (knots[outer] - knots[inner])
+    lines = np.stack([ends, centres[outer] + beyond, spreads[outer] + np.abs(beyond) / 2])
+    knots, centres, spreads = np.hstack([lines[:, :1], [knots, centres, spreads], lines[:, 1:]])
+    return Expectation(centres, spreads, partner=partner, knots=np.maximum.accumulate(knots))
+
+
+def _bin_starts(rows: int) -> list[int]:
+    """Bins halve towards both ends, where few rows cover a long way."""
+    starts, size = [0], _FEWEST_IN_BIN
+    while 2 * (starts[-1] + size) + size <= rows:
+        starts.append(starts[-1] + size)
+        size = max(min(2 * size, rows // _MOST_BINS), _FEWEST_IN_BIN)
+    return starts + [rows - start for start in starts[:0:-1]]
+
+
+def _spreads(residuals: Floats, blocks: Blocks) -> Floats:
+    """A standard deviation that errors in a fifth of the rows cannot inflate much."""
+    deviations = np.abs(residuals)
+    return _NORMAL_SPREAD * blocks.mean(np.minimum(deviations, 2.5 * blocks.quantile(deviations, 0.8)[blocks.ids]))

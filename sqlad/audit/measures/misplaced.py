@@ -1,0 +1,80 @@
+"""How many of a measure's values belong to other rows.
+
+Shuffling the measure shows where such values would land. The rows far from their centres are then a mixture of those
+and of an exponential tail of right values, and the mixture is fitted by expectation-maximization.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sqlad.arrays import Floats, Ints
+
+STEP = 0.1
+GRID = np.arange(0, 16, STEP)
+_TAIL_START = 1.6
+_FAR = 2.4
+"""Five and a half spreads."""
+SHARP = 0.25
+"""The least share of shuffled values that a sharp context shows up."""
+_FEWEST_ERRORS = 5
+_MOST_ERRORS = 0.12
+_LEAST_SCALE = 0.1
+_ROUNDS = 50
+
+
+class Misplaced(NamedTuple):
+    """On one side of the centre, at each distance of `GRID`."""
+
+    rows: Floats
+    odds: Floats
+
+
+def fit_misplaced(distances: Floats, decoys: Floats, places: Ints) -> list[Misplaced]:
+    """Below and above the centre. `places` numbers the part of the context that each row is in."""
+    nothing = [Misplaced(np.zeros(len(GRID)), np.zeros(len(GRID)))] * 2
+    seen, shuffled = _histogram(distances), _histogram(decoys) / max(len(decoys), 1)
+    far, tail = GRID > _FAR, GRID > _TAIL_START
+    if shuffled[:, far].sum() < SHARP or seen[:, far].sum() < _FEWEST_ERRORS:
+        return nothing
+    if bunched(places[np.abs(distances) > _FAR], places[np.abs(decoys) > _FAR]):
+        return nothing
+    shuffled = np.stack([np.convolve(side, [0.25, 0.5, 0.25], "same") for side in shuffled])
+    seen = seen * (tail & (shuffled > 0))  # what lies further out than any decoy is wild, not misplaced
+    errors = most = _most_errors(seen * far, shuffled * far)
+    right = seen * ~far + 1e-9 * tail
+    past = np.maximum(GRID - GRID[tail][0], 0)
+    for _ in range(_ROUNDS):
+        # A bin more on each side keeps a tail that the sample does not show from being taken for none.
+        sizes = right.sum(axis=1, keepdims=True) + 1
+        scales = np.maximum((right * past).sum(axis=1, keepdims=True) / sizes + STEP / 2, _LEAST_SCALE)
+        shape = np.exp(-past / scales) * tail
+        expected = sizes * shape / shape.sum(axis=1, keepdims=True) + 1e-100
+        right = seen * expected / (expected + errors * shuffled)
+        errors = min((seen - right).sum() / shuffled[:, tail].sum(), most)
+    if not max(_FEWEST_ERRORS, expected[:, far].sum()) <= errors * shuffled[
+        :, far
+    ].sum() or errors > _MOST_ERRORS * len(distances):
+        return nothing
+    return [
+        Misplaced(errors * side, errors * side * tail / usual) for side, usual in zip(shuffled, expected, strict=True)
+    ]
+
+
+def bunched(far: Ints, decoys: Ints) -> bool:
+    """Errors fall anywhere. Far rows that share their places are real: a changed price, a flight past midnight."""
+    pairs, by_chance = ((np.bincount(places) ** 2).sum() - len(places) for places in (far, decoys))
+    return bool(pairs > 2 * by_chance * (len(far) / len(decoys)) ** 2 + 10)
+
+
+def _histogram(distances: Floats) -> Floats:
+    bins = np.minimum(np.abs(distances) / STEP + 0.5, len(GRID) - 1).astype(np.int64) + len(GRID) * (distances > 0)
+    return np.bincount(bins, minlength=2 * len(GRID)).reshape(2, -1).astype(np.float64)
+
+
+def _most_errors(seen: Floats, shuffled: Floats) -> float:
+    """Misplaced values fill every quarter of the decoys' range alike, which a crowd of right ones does not."""
+    seen, shuffled = (np.append(table[0, ::-1], table[1]) for table in (seen, shuffled))
+    quarters = np.minimum(4 * (np.cumsum(shuffled) - shuffled / 2) / shuffled.sum(), 3).astype(np.int64)
+    counts, shares = np.bincount(quarters, seen), np.bincount(quarters, shuffled)
+    return float(((counts + 2 * np.sqrt(counts) + 1)[shares > 0] / shares[shares > 0]).min())
