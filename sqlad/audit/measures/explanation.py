@@ -17,7 +17,7 @@ def explain(measure: Measure, doubts: Doubts, batch: Batch, row: int) -> Explana
     expectation, (low, high) = measure.expectations[doubts.speakers[at]], measure.tails[doubts.speakers[at]].usual
     column, number, units = batch.columns[measure.column], batch.numbers(measure.column)[row], measure.units
     *ends, one_spread_up = units.undo(doubts.centres[at] + doubts.spreads[at] * np.array([low, 0, high, 1])).tolist()
-    usual = Range(*np.clip(ends, *units.extremes).tolist())
+    usual = Range(*np.clip(ends, min(units.extremes), max(units.extremes)).tolist())
     if units.decimals is None:
         typical, exact = usual.rounded(usual.typical), 0.0
     else:

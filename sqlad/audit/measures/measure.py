@@ -68,8 +68,8 @@ class Measure:
         # A context that the value fits, and that the expected value would not, speaks against the other context.
         fits = np.abs(distances[1:]) < _FITS
         rejects = np.abs(centres[:, None] - centres[1:]) > _FITS * np.hypot(spreads[:, None], spreads[1:])
+        rejects[0] = True  # What is extreme overall may be just right for its context.
         overruled = (fits & rejects).any(axis=1)
-        overruled[0] = fits.any(axis=0)
         standing = np.where(overruled, 0, odds)
         confirmed = (standing > 0).sum(axis=0) > 1
         shares = np.where(overruled, _OVERRULED_SHARE, np.where(confirmed, _CONFIRMED_SHARE, _CONTEXT_SHARE))

@@ -74,7 +74,7 @@ def fit_odds(rows: Observed, chances: float) -> Floats:
 def _odds_above(rows: Observed, misplaced: Misplaced, chances: float) -> Floats:
     fence = cutoff(rows.distances, _NEAREST_FENCE, chances)
     odds = np.maximum.accumulate(np.maximum(_wild_odds(fence), misplaced.odds))
-    if (real := _last_real(rows, np.interp(rows.distances, GRID, odds) >= BAR, misplaced)) > 0:
+    if (real := _last_real(rows, np.interp(rows.distances, GRID, odds) >= 1, misplaced)) > 0:
         further = cutoff(rows.distances[rows.distances > real - 2 * _CROWD_WIDTH], real + _CROWD_WIDTH, chances)
         odds = _wild_odds(max(fence, min(further, real + _WIDEST_MARGIN)))
     return np.minimum(odds, MOST_ODDS)

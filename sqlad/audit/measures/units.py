@@ -40,7 +40,7 @@ class Units:
     @classmethod
     def fit(cls, numbers: Floats) -> "Units | None":
         """From finite numbers. None if there is nothing to learn."""
-        zeros = np.count_nonzero(numbers == 0)
+        zeros = int(np.count_nonzero(numbers == 0))
         ordered = np.sort(numbers[numbers != 0])
         if len(ordered) <= FEWEST_ROWS or ordered[0] == ordered[-1]:
             return None
