@@ -67,8 +67,11 @@ class Repairer:
             gaps = np.setdiff1d(np.flatnonzero(to_bools(batch.array(column).is_null())), findings.rows)
             if not len(gaps) or name.lower() in self.auditor.hidden:
                 continue
-            predicted = laff.predict(model.laff, batch.take(gaps), name).field("candidates")
-            for row, candidates in zip(gaps.tolist(), predicted.to_pylist(), strict=True):
-                for best in (candidates or [])[:1]:
-                    if best["value"] is not None and best["probability"] >= self.options.min_confidence:
+            predictions = laff.predict(model.laff, batch.take(gaps), name).to_pylist()
+            for row, predicted in zip(gaps.tolist(), predictions, strict=True):
+                # A gap is left where it is the usual thing, and in a column of flags, where it means "no".
+                candidates, not_a_gap = predicted["candidates"], predicted["anomaly_score"]
+                if len(candidates) > 1 and not_a_gap > 0.5:
+                    best = candidates[0]
+                    if best["probability"] / not_a_gap >= self.options.min_confidence:
                         yield (row, name.lower()), best["value"]

@@ -1,6 +1,6 @@
 """The arguments of a table function, checked and turned into what the methods take."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from decimal import Decimal
 from typing import Annotated, Any, TypeVar
@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from sqlad.audit.learning import Recipe
 from sqlad.audit.model import Method, Model
+from sqlad.columns.batch import Batch
 from sqlad.columns.column import position_of
 from sqlad.engine.models import Models
 from sqlad.errors import InputError
@@ -44,13 +45,9 @@ def read_option(name: str, given: pa.Scalar) -> Any:
         raise InputError(f"{name} cannot be {value!r}; give {wanted}.") from None
 
 
-def require_columns(model: Model, uses: Iterable[int], fields: Sequence[str]) -> None:
-    present = {name.lower() for name in fields}
-    lacking = [repr(model.columns[at].name) for at in sorted(uses) if model.columns[at].name.lower() not in present]
-    if lacking:
-        raise InputError(
-            f"The row has no column {', '.join(lacking)}, which the model uses; select it or train without it."
-        )
+def no_rows(model: Model, fields: Sequence[str]) -> Batch:
+    """To meet the errors that rows with these fields would, before any is read."""
+    return Batch(pa.record_batch([pa.nulls(0)] * len(fields), list(fields)), model.columns)
 
 
 @dataclass(frozen=True)

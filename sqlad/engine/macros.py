@@ -50,6 +50,7 @@ def _expand(text: str) -> Macro:
     definition = Template(text).substitute(
         function=name,
         options="{" + ", ".join(f"'{option}': {option}" for option in options) + "}",
+        target="column_name" if "column_name" in parameters else "NULL",
         learns="model IS NULL" if "model" in options else "true",
     )
     return Macro(name, bool(is_table), definition)

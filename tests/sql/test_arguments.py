@@ -97,6 +97,13 @@ def test_model_and_column_may_differ_from_row_to_row(rows):
     assert rows(predicted) == [("DE",), (None,), ("EUR-C",), ("DE",)]
 
 
+@pytest.mark.parametrize(("column", "message"), [("citty", "no column 'citty'"), ("size", "only a category")])
+def test_a_column_that_cannot_be_predicted_is_named(rows, column, message):
+    rows("CALL laff_train(orders)")
+    with pytest.raises(duckdb.Error, match=f"^Invalid Input Error: (?!Python).*{message}"):
+        rows("SELECT laff_predict(t, ?) FROM orders t", column)
+
+
 def test_a_prepared_statement_follows_new_versions(rows):
     rows("CALL laff_train(orders); PREPARE q AS SELECT count(*) FROM orders t WHERE laff_check(t).is_anomaly")
     assert rows("EXECUTE q") == [(2,)]

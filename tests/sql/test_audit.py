@@ -71,14 +71,15 @@ def test_table_level_lines_describe_the_source_and_not_the_training_rows(rows):
 
 def test_gaps_are_filled_only_on_request(rows):
     rows("UPDATE orders SET country = NULL WHERE id = 8")
-    assert rows(CHANGED.format("")) == [(7, "Paris", "FR"), (12, "Lyon", "FR")]
+    assert rows(CHANGED.format(", min_confidence := 0.6")) == [(7, "Paris", "FR"), (12, "Lyon", "FR")]
     assert (8, "Bonn", "DE") in rows(CHANGED.format(", fill_gaps := true"))
 
 
 def test_common_gaps_are_filled_where_the_rest_of_the_row_is_sure(rows):
     rows("UPDATE orders SET country = NULL WHERE id % 5 = 0; UPDATE orders SET channel = NULL WHERE id % 7 = 0")
-    filled = "SELECT count(country), count(channel) FROM {}"
-    assert rows(filled.format("sqlad_repaired('orders', fill_gaps := true)")) == [(3000, 2571)]
+    rows("UPDATE orders SET region = NULL WHERE region = 'ASIA'")
+    filled = "SELECT count(country), count(channel), count(region) FROM sqlad_repaired('orders', fill_gaps := true)"
+    assert rows(filled) == [(3000, 2571, 2000)]
 
 
 def test_a_suggestion_that_the_type_cannot_hold_is_left_out(rows):

@@ -12,7 +12,7 @@ from sqlad.audit.learning import AuditOptions
 from sqlad.audit.model import Method
 from sqlad.audit.repairs import REPAIRS, Repairer, RepairOptions
 from sqlad.audit.summary import LINE, Summary
-from sqlad.engine.call import Call, read_option, require_columns
+from sqlad.engine.call import Call, no_rows, read_option
 from sqlad.engine.functions.store import training
 from sqlad.engine.gathering import Tallies
 from sqlad.engine.instance import Instance
@@ -27,7 +27,7 @@ def _stored_auditor(call: Call) -> Auditor | None:
     if models is None:
         return None
     for method, model in models.items():
-        require_columns(model, model.uses(method), call.fields)
+        no_rows(model, call.fields).require(sorted(model.uses(method)))
     return Auditor(models, call.exclude)
 
 

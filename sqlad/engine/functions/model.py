@@ -1,15 +1,15 @@
 """The model of a function that takes a row: sql/parts/model.sql."""
 
 from collections.abc import Sequence
-from functools import partial
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from sqlad import laff
 from sqlad.audit.model import Method, Model
-from sqlad.engine.call import read_option, require_columns
+from sqlad.engine.call import no_rows, read_option
 from sqlad.engine.instance import Instance
-from sqlad.engine.udf import Udf, first, or_error
+from sqlad.engine.udf import Udf, first, grouped, or_error
 from sqlad.errors import InputError, ModelError
 
 _METHODS = {"laff_check": Method.LAFF, "laff_predict": Method.LAFF, "dlof_check": Method.DLOF}
@@ -17,24 +17,29 @@ _RESOLVED = pa.struct([("handle", pa.int64()), ("error", pa.string())])
 
 
 def resolve(instance: Instance, *arguments: pa.ChunkedArray) -> pa.Array:
-    function, references, row, transaction = arguments
-    method, is_partial = _METHODS[first(function)], first(function) == "laff_predict"
+    """Everything that could be wrong with the call is found here, where the message can reach the user plainly."""
+    function, asked, row, transaction = arguments
+    method, predicts = _METHODS[first(function)], first(function) == "laff_predict"
 
-    def step(reference: pa.Scalar) -> list[int]:
+    def choose(reference: str | None, target: str | None) -> list[int]:
         if not pa.types.is_struct(row.type):
             raise InputError(
                 f"{first(function)} takes a whole row; pass a table alias that no column is named like, "
                 "or a struct such as {'city': 'Lyon'}."
             )
         fields = {name.lower() for name in row.type.names}
-        handle = instance.models.handle(read_option("model", reference), method, fields, is_partial, first(transaction))
-        require_part(instance.models.by_handle(handle), method, None if is_partial else row.type.names)
+        handle = instance.models.handle(reference, method, fields, predicts, first(transaction))
+        model = instance.models.by_handle(handle)
+        require_part(model, method, None if predicts else row.type.names)
+        if model.laff and target is not None and target not in (model.columns[at].name for at in model.laff.judges):
+            laff.predict(model.laff, no_rows(model, ()), target)
         return [handle]
 
-    if len(references) == 1:
-        return or_error(_RESOLVED, partial(step, references[0]))
-    distinct = pc.dictionary_encode(references.combine_chunks().cast(pa.string()), "encode")
-    return or_error(_RESOLVED, *(partial(step, each) for each in distinct.dictionary)).take(distinct.indices)
+    def for_all(calls: pa.RecordBatch, _reference: object, target: str | None) -> pa.Array:
+        resolved = or_error(_RESOLVED, lambda: choose(read_option("model", calls["model"][0]), target))
+        return resolved.take(np.zeros(len(calls), np.int64))
+
+    return grouped(asked, asked.flatten(), for_all)
 
 
 def require_part(model: Model, method: Method, fields: Sequence[str] | None) -> None:
@@ -43,7 +48,7 @@ def require_part(model: Model, method: Method, fields: Sequence[str] | None) -> 
     if part is None:
         raise ModelError(f"The model has no {judged} column to judge; see sqlad.columns, and train with roles.")
     if fields is not None:
-        require_columns(model, part.uses, fields)
+        no_rows(model, fields).require(part.uses)
 
 
 UDFS = [Udf(resolve, _RESOLVED, side_effects=False)]
