@@ -12,6 +12,7 @@ from sqlad.audit.learning import Recipe
 from sqlad.audit.model import Method, Model
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import position_of
+from sqlad.columns.roles import MAX_COLUMNS
 from sqlad.engine.models import Models
 from sqlad.errors import InputError
 
@@ -36,13 +37,22 @@ def read_option(name: str, given: pa.Scalar) -> Any:
     """None if it is NULL."""
     value, (kind, wanted) = given.as_py(maps_as_pydicts="lossy"), _OPTIONS[name]
     if isinstance(value, Decimal):
-        value = float(value)
+        value = int(value) if value == int(value) else float(value)
     if isinstance(value, str) and (kind, wanted) == _COLUMNS:
         value = [value]
     try:
         return None if value is None else msgspec.convert(value, kind)
     except msgspec.ValidationError:
         raise InputError(f"{name} cannot be {value!r}; give {wanted}.") from None
+
+
+def folded(fields: Sequence[str]) -> set[str]:
+    """The names in lower case. DuckDB allows both É and é in one row, which would make two columns one."""
+    names = {name.lower(): name for name in fields}
+    for name in fields if len(names) < len(fields) else ():
+        if names[name.lower()] != name:
+            raise InputError(f"The columns {name!r} and {names[name.lower()]!r} differ only in case; rename one.")
+    return set(names)
 
 
 def no_rows(model: Model, fields: Sequence[str]) -> Batch:
@@ -61,6 +71,11 @@ class Call:
     transaction: int
 
     def __post_init__(self) -> None:
+        folded(self.fields)
+        if "model" not in self.options and len(self.fields) - len(self.exclude) > MAX_COLUMNS:
+            raise InputError(
+                f"The source has {len(self.fields):,} columns, over the limit of {MAX_COLUMNS:,}; select fewer."
+            )
         for name in self.exclude:
             position_of(name, self.fields, "exclude")
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
+from sqlad.columns.values import plain
 from sqlad.engine.database import quoted
 from sqlad.errors import SqladError
 
@@ -85,8 +86,11 @@ def as_batch(rows: pa.StructArray) -> pa.RecordBatch:
     # `from_struct_array` aborts the process on a UNION field. DuckDB has already made a NULL row's fields NULL.
     if not rows.type.num_fields:
         return pa.RecordBatch.from_struct_array(rows)
-    return pa.RecordBatch.from_arrays([rows.field(at) for at in range(rows.type.num_fields)], rows.type.names)
+    fields = map(rows.field, range(rows.type.num_fields))
+    # Arrow cannot pick rows from the string views that `produce_arrow_string_view` asks for.
+    arrays = [plain(field) if isinstance(field, pa.StringViewArray) else field for field in fields]
+    return pa.RecordBatch.from_arrays(arrays, rows.type.names)
 
 
 def _is_constant(key: pa.ChunkedArray) -> bool:
-    return key.slice(1).equals(key.slice(0, len(key) - 1))
+    return len(key) == 1 or key.slice(1).equals(key.slice(0, len(key) - 1))

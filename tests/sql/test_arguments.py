@@ -52,6 +52,7 @@ def test_a_source_may_be_a_frame_or_a_parameter(con, rows):
         ("FROM sqlad_explanations('orders', model := 'orders', seed := 1)", "seed has no effect"),
         ("FROM dlof_scores('orders', model := 'orders', method := 'paper')", "method has no effect"),
         ("FROM sqlad_repaired('orders', min_confidence := 99)", "min_confidence is 99"),
+        ('WITH n AS (SELECT city AS "É", country AS "é" FROM orders) FROM sqlad_summary(n)', "differ only in case"),
         ("SELECT laff_check(t) FROM orders t", "no LAFF model"),
         ("SELECT laff_check(id) FROM orders id", "takes a whole row"),
         ("SELECT dlof_check(t, 3) FROM orders t", "model cannot be 3"),
@@ -125,3 +126,24 @@ def test_every_function_has_an_example_that_runs(rows):
         assert description.endswith(".")
         assert name in example
         rows(example)
+
+
+def test_too_many_columns_are_refused_before_a_row_is_read(rows):
+    columns = ", ".join(f"n + {number} AS c{number}" for number in range(2001))
+    rows(f"CREATE VIEW wide AS SELECT {columns} FROM range(1_000_000_000_000) r(n)")
+    with pytest.raises(duckdb.Error, match="2,001 columns"):
+        rows("FROM sqlad_summary(wide)")
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "SET arrow_output_version = '1.4'; SET produce_arrow_string_view = true",
+        "SET enable_external_access = false; SET lock_configuration = true",
+        "SET integer_division = true; PRAGMA disable_optimizer",
+    ],
+)
+def test_settings_change_no_result(rows, setting):
+    rows(f"{setting}; CALL sqlad_train(orders)")
+    assert rows("SELECT id FROM sqlad_anomalies(orders, model := 'orders')") == WRONG
+    assert rows("SELECT id FROM orders t WHERE laff_check(t).is_anomaly") == [(7,), (12,)]

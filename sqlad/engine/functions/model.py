@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from sqlad import laff
 from sqlad.audit.model import Method, Model
-from sqlad.engine.call import no_rows, read_option
+from sqlad.engine.call import folded, no_rows, read_option
 from sqlad.engine.instance import Instance
 from sqlad.engine.udf import Udf, first, grouped, or_error
 from sqlad.errors import InputError, ModelError
@@ -17,6 +17,14 @@ _RESOLVED = pa.struct([("handle", pa.int64()), ("error", pa.string())])
 
 
 def resolve(instance: Instance, *arguments: pa.ChunkedArray) -> pa.Array:
+    return _resolved(instance, *arguments).field("handle")
+
+
+def why_unresolved(instance: Instance, *arguments: pa.ChunkedArray) -> pa.Array:
+    return _resolved(instance, *arguments).field("error")
+
+
+def _resolved(instance: Instance, *arguments: pa.ChunkedArray) -> pa.StructArray:
     """Everything that could be wrong with the call is found here, where the message can reach the user plainly."""
     function, asked, row, transaction = arguments
     method, predicts = _METHODS[first(function)], first(function) == "laff_predict"
@@ -27,7 +35,7 @@ def resolve(instance: Instance, *arguments: pa.ChunkedArray) -> pa.Array:
                 f"{first(function)} takes a whole row; pass a table alias that no column is named like, "
                 "or a struct such as {'city': 'Lyon'}."
             )
-        fields = {name.lower() for name in row.type.names}
+        fields = folded(row.type.names)
         handle = instance.models.handle(reference, method, fields, predicts, first(transaction))
         model = instance.models.by_handle(handle)
         require_part(model, method, None if predicts else row.type.names)
@@ -37,7 +45,7 @@ def resolve(instance: Instance, *arguments: pa.ChunkedArray) -> pa.Array:
 
     def for_all(calls: pa.RecordBatch, _reference: object, target: str | None) -> pa.Array:
         resolved = or_error(_RESOLVED, lambda: choose(read_option("model", calls["model"][0]), target))
-        return resolved.take(np.zeros(len(calls), np.int64))
+        return resolved if len(calls) == 1 else resolved.take(np.zeros(len(calls), np.int64))
 
     return grouped(asked, asked.flatten(), for_all)
 
@@ -51,4 +59,4 @@ def require_part(model: Model, method: Method, fields: Sequence[str] | None) -> 
         no_rows(model, fields).require(part.uses)
 
 
-UDFS = [Udf(resolve, _RESOLVED, side_effects=False)]
+UDFS = [Udf(resolve, pa.int64(), side_effects=False), Udf(why_unresolved, pa.string())]

@@ -5,13 +5,11 @@ from functools import partial
 
 import pyarrow as pa
 
-from sqlad.columns.roles import MAX_COLUMNS
 from sqlad.engine.call import Call, read_option
 from sqlad.engine.functions import audit, dlof, laff
 from sqlad.engine.instance import Instance
 from sqlad.engine.jobs import Job
 from sqlad.engine.udf import Udf, as_batch, first, or_error
-from sqlad.errors import InputError
 
 _JOBS: dict[str, Callable[[Call], Job]] = laff.JOBS | dlof.JOBS | audit.JOBS
 _BEGUN = pa.struct([("job", pa.int64()), ("sample_rows", pa.int64()), ("seed", pa.int64()), ("error", pa.string())])
@@ -25,10 +23,6 @@ def begin(instance: Instance, *arguments: pa.ChunkedArray) -> pa.Array:
         given = {name: read_option(name, value) for name, value in options[at].items()}
         given = {name: value for name, value in given.items() if value is not None}
         call = Call(given, first(source), row.type.names, instance.models, first(transaction))
-        if "model" not in given and len(call.fields) - len(call.exclude) > MAX_COLUMNS:
-            raise InputError(
-                f"The source has {len(call.fields):,} columns and the limit is {MAX_COLUMNS:,}; select fewer."
-            )
         job = _JOBS[first(function)](call)
         return instance.jobs.add(job, first(connection), first(query)), job.sample.most_rows, job.seed
 
