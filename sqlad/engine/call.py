@@ -72,10 +72,9 @@ class Call:
 
     def __post_init__(self) -> None:
         folded(self.fields)
-        if "model" not in self.options and len(self.fields) - len(self.exclude) > MAX_COLUMNS:
-            raise InputError(
-                f"The source has {len(self.fields):,} columns, over the limit of {MAX_COLUMNS:,}; select fewer."
-            )
+        width = len(self.fields) - len(self.exclude)
+        if "model" not in self.options and width > MAX_COLUMNS:
+            raise InputError(f"The source has {width:,} columns and the limit is {MAX_COLUMNS:,}; select fewer.")
         for name in self.exclude:
             position_of(name, self.fields, "exclude")
 

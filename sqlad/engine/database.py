@@ -17,7 +17,8 @@ def quoted(name: str) -> str:
 
 def own_cursor(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     """A cursor on which DuckDB's functions and ours come before any macros that came with the file."""
-    return connection.cursor().execute("SET search_path = 'system.main'")
+    # Closing a connection closes its cursors, or fails if one is at work. A cursor's cursor, once orphaned, is free.
+    return connection.cursor().cursor().execute("SET search_path = 'system.main'")
 
 
 class Database:

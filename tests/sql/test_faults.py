@@ -53,6 +53,18 @@ def test_eight_threads_train_one_name_while_others_check_and_delete(path):
         assert sorted(version for rows in [*deleted, left] for (version,) in rows) == list(range(1, 26))
 
 
+def test_registered_cursors_close_while_other_queries_read_the_catalog(con, rows):
+    rows("DELETE FROM orders WHERE id >= 900; CALL laff_train('orders')")
+
+    def check(_):
+        with con.cursor() as cursor:
+            sqlad.register(cursor, persist=False)
+            return [cursor.execute(FLAGGED).fetchall() for _ in range(3)]
+
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(check, range(30))) == [[[(7,), (12,)]] * 3] * 30
+
+
 def test_a_transaction_keeps_its_version_while_another_trains(con, rows):
     rows("CALL laff_train('orders'); BEGIN")
     assert rows(FLAGGED) == [(7,), (12,)]
