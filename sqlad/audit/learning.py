@@ -13,6 +13,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from sqlad import checks, dlof, laff
+from sqlad.audit import measures
 from sqlad.audit.model import Method, Model
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Role
@@ -98,4 +99,6 @@ def _plan_audit(sample: Batch, seed: int) -> dict[str, Plan[Any, Any]]:
     parts: dict[str, Plan[Any, Any]] = {"checks": checks.plan(sample)}
     if any(column.role is Role.CATEGORY for column in sample.columns):
         parts["laff"] = laff.plan(sample, laff.LaffOptions(seed=seed))
+    if planned := measures.plan(sample, seed):
+        parts["measures"] = planned
     return parts

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from sqlad.audit.measures import MeasureModel, as_detector
 from sqlad.checks import ChecksModel
 from sqlad.columns.column import Column
 from sqlad.dlof import DlofModel
@@ -28,19 +29,23 @@ class Model:
     laff: LaffModel | None = None
     dlof: DlofModel | None = None
     """From `dlof_train`."""
+    measures: MeasureModel | None = None
+    """DLOF in the contexts that the audit chose."""
     checks: ChecksModel | None = None
 
     @property
     def outliers(self) -> DlofModel | None:
         """What `dlof_check` scores with."""
-        return self.dlof
+        return self.measures.dlof if self.measures else self.dlof
 
     def detectors(self, method: Method) -> tuple[Detector, ...]:
         if method is Method.LAFF:
             return (self.laff,) if self.laff else ()
         if method is Method.CHECKS:
             return tuple(self.checks.detectors) if self.checks else ()
-        return ()
+        if self.measures:
+            return (self.measures,)
+        return (as_detector(self.dlof),) if self.dlof else ()
 
     def uses(self, method: Method) -> set[int]:
         """The columns that a row must have."""
@@ -49,6 +54,6 @@ class Model:
     def check(self) -> None:
         """Raise ModelError unless the parts fit the columns."""
         require(len({column.name.lower() for column in self.columns}) == len(self.columns), "a column is repeated")
-        for part in (self.laff, self.dlof, self.checks):
+        for part in (self.laff, self.dlof, self.measures, self.checks):
             if part:
                 part.check_against(self.columns)

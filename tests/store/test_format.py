@@ -15,7 +15,7 @@ from sqlad.store import format as stored
 @pytest.fixture(scope="module")
 def orders(orders_sql):
     with duckdb.connect() as con:
-        return con.execute(f"{orders_sql}; FROM orders").to_arrow_table().combine_chunks().to_batches()[0]
+        return con.execute(orders_sql).table("orders").to_arrow_table().combine_chunks().to_batches()[0]
 
 
 @pytest.fixture(scope="module")
