@@ -34,7 +34,9 @@ def cutoff(scores: Floats, lowest: float, views: float = 1) -> float:
     for _ in range(_STEPS):
         kept = scores[: np.searchsorted(scores, bar, side="right")]
         counts = {min(max(fewest, int(share * len(kept))), len(kept) // 2) for share, fewest in _TOPS}
-        bar = max(lowest, *(_extrapolate(kept, count, 0.75, views) for count in counts))
+        before, bar = bar, max(lowest, *(_extrapolate(kept, count, 0.75, views) for count in counts))
+        if bar == before:
+            break
     return float(bar)
 
 

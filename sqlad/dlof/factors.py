@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sqlad.arrays import Bools, Codes, Floats, Ints, kernel
 from sqlad.columns.hashing import combine, group
@@ -23,6 +24,8 @@ from sqlad.errors import require
 GAP = np.float32(100 * LIMIT)
 """A reference row's missing value: so far away that the row is a neighbour only of rows that lack that column too."""
 _FINEST = 1e-6
+_CELL = np.complex128
+"""Four floats that are copied as one: a value, its radius, its density, and 1 if it has a density."""
 
 
 @dataclass(frozen=True)
@@ -63,8 +66,8 @@ class View:
 
     def values(self, column: int, rows: Codes | Ints) -> Points:
         """One of this view's columns at some reference rows; NaN for a gap, and for the row -1."""
-        values = self._table[0, column, rows + 1]
-        return np.where((values < GAP) & (rows >= 0), values, np.float32("nan"))
+        values = np.append(self.points[column], GAP)[rows]
+        return np.where(values < GAP, values, np.float32("nan"))
 
     def factors(self, queries: Points, blocks: Ints) -> Points:
         """NaN where the query has no value, or no neighbour that has one."""
@@ -73,35 +76,44 @@ class View:
 
     def reach(self, queries: Points, found: Codes) -> tuple[Points, Points]:
         """The mean reachability distance to the neighbours `found`, and their mean density."""
-        reach, density = np.zeros((2, *queries.shape), np.float32)
-        _reach(queries, found, self._table, np.zeros(queries.shape[1], np.float32), reach, density)
+        reach, density, counts = np.zeros((3, *queries.shape), np.float32)
+        cells = np.empty(queries.shape[1], _CELL)
+        _reach(queries, found, self._cells, cells, cells.view(np.float32), reach, density, counts)
         return reach, density
 
     @cached_property
-    def _table(self) -> Points:
-        """Shape (3, columns, 1 + rows): the row in front stands for no neighbour."""
-        return np.pad(np.stack([self.points, self.radii, self.densities]), ((0, 0), (0, 0), (1, 0)))
+    def _cells(self) -> NDArray[np.complex128]:
+        """Shape (columns, 1 + rows): the row in front stands for no neighbour."""
+        parts = [self.points, self.radii, self.densities, self.densities > 0]
+        return np.ascontiguousarray(np.pad(np.stack(parts, axis=2), ((0, 0), (1, 0), (0, 0)))).view(_CELL)[..., 0]
 
 
 @kernel
-def _reach(queries: Points, found: Codes, table: Points, counts: Points, reach: Points, density: Points) -> None:
-    rows = len(counts)
+def _reach(
+    queries: Points,
+    found: Codes,
+    table: NDArray[np.complex128],
+    cells: NDArray[np.complex128],
+    parts: Points,
+    reach: Points,
+    density: Points,
+    counts: Points,
+) -> None:
+    """`parts` is `cells` as floats. Fetching in a loop of its own lets the sums run on many rows at once."""
     for column in range(len(queries)):
-        points, radii, densities = table[0, column], table[1, column], table[2, column]
-        for row in range(rows):
-            counts[row] = 0
+        values, reaches, densities, present = queries[column], reach[column], density[column], counts[column]
         for rank in range(found.shape[1]):
-            others = found[column % len(found), rank]
-            for row in range(rows):
-                other = np.uint32(others[row] + 1)
-                present = np.float32(densities[other] > 0)
-                reach[column, row] += present * max(abs(queries[column, row] - points[other]), radii[other])
-                density[column, row] += densities[other]
-                counts[row] += present
-        for row in range(rows):
-            missing = queries[column, row] * np.float32(0)
-            reach[column, row] = reach[column, row] / counts[row] + missing
-            density[column, row] /= counts[row]
+            others, reference = found[column % len(found), rank], table[column]
+            for row in range(len(cells)):
+                cells[row] = reference[np.uint32(others[row] + 1)]
+            for row in range(len(cells)):
+                distance, radius = abs(values[row] - parts[4 * row]), parts[4 * row + 1]
+                reaches[row] += parts[4 * row + 3] * (radius if distance < radius else distance)
+                densities[row] += parts[4 * row + 2]
+                present[row] += parts[4 * row + 3]
+        for row in range(len(cells)):
+            reaches[row] /= present[row]
+            densities[row] /= present[row]
 
 
 def local_view(
