@@ -46,12 +46,14 @@ CREATE MACRO sqlad_repaired(
 ) AS TABLE
 WITH $passes
 -- `try` keeps the cell where its type cannot hold the suggestion, as an ENUM that lacks it.
-SELECT CASE WHEN _sqlad_repairs[alias(COLUMNS(* EXCLUDE _sqlad_repairs))] IS NULL THEN COLUMNS(* EXCLUDE _sqlad_repairs)
+-- The cast is between structs because `cast_to_type` refuses a bare column of the type NULL.
+SELECT CASE WHEN _sqlad_fixes[alias(COLUMNS(* EXCLUDE _sqlad_fixes))] IS NULL THEN COLUMNS(* EXCLUDE _sqlad_fixes)
             ELSE coalesce(
-                try(cast_to_type(_sqlad_repairs[alias(COLUMNS(* EXCLUDE _sqlad_repairs))], COLUMNS(* EXCLUDE _sqlad_repairs))),
-                COLUMNS(* EXCLUDE _sqlad_repairs))
+                try(cast_to_type({'cell': _sqlad_fixes[alias(COLUMNS(* EXCLUDE _sqlad_fixes))]},
+                                 {'cell': COLUMNS(* EXCLUDE _sqlad_fixes)}).cell),
+                COLUMNS(* EXCLUDE _sqlad_fixes))
        END
-FROM (SELECT *, system.main._sqlad_repairs(_sqlad_row, (FROM _sqlad_ready)) AS _sqlad_repairs
+FROM (SELECT *, system.main._sqlad_repairs(_sqlad_row, (FROM _sqlad_ready)) AS _sqlad_fixes
       FROM query_table(source) _sqlad_row);
 
 COMMENT ON MACRO TABLE sqlad_repaired IS 'Every row of a source, with the suggestions that are sure enough applied. The source is not changed.

@@ -62,11 +62,11 @@ class Sample:
         return self._pile.take()
 
     def _cut(self) -> None:
-        fitting = _SAMPLE_BYTES * self._pile.rows // max(self._pile.size, 1)
+        rows, lots = self._pile.take(), np.concatenate(self._lots)
+        fitting = _SAMPLE_BYTES * len(rows) // max(rows.get_total_buffer_size(), 1)
         self.most_rows = min(self.most_rows, max(fitting, _FEWEST_SAMPLE_ROWS))
-        lots = np.concatenate(self._lots)
         kept = np.argsort(lots)[: self.most_rows]
-        self._pile.add(self._pile.take().take(kept))
+        self._pile.add(rows.take(kept))
         self._lots = [lots[kept]]
 
 
