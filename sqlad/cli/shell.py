@@ -1,6 +1,7 @@
 """Run statements and print their results, from a script or at a prompt."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import click
 import duckdb
 from rich.cells import cell_len
 
-from sqlad.cli.terminal import Failure, as_lines, as_text, failing_cleanly
+from sqlad.cli.terminal import Failure, as_lines, as_text, failing_cleanly, interruptibly
 
 _PAGE_ROWS = 1_000
 _PROMPT_ROWS = 200
@@ -17,19 +18,21 @@ _WIDEST_PADDING = 120
 
 def run(connection: duckdb.DuckDBPyConnection, script: str, most_rows: int | None = None) -> None:
     for statement in connection.extract_statements(script):
-        result = connection.sql(statement)
-        if result is None or (
-            statement.type != duckdb.StatementType.SELECT and result.columns in (["Count"], ["Success"])
-        ):
-            continue
-        # DuckDB spells the values, so that they read as SQL would write them.
-        rows = iter(result.select("COLUMNS(*)::VARCHAR").iter_rows())
-        if statement.type == duckdb.StatementType.EXPLAIN:
-            click.echo("".join(as_lines(plan) for _, plan in rows))
-            continue
-        _print_table(result.columns, islice(rows, most_rows))
-        if next(rows, None):
-            click.echo(f"(the first {most_rows} rows; use COPY or -c for all)")
+        interruptibly(connection, partial(_run_statement, connection, statement, most_rows))
+
+
+def _run_statement(connection: duckdb.DuckDBPyConnection, statement: duckdb.Statement, most_rows: int | None) -> None:
+    result = connection.sql(statement)
+    if result is None or (statement.type != duckdb.StatementType.SELECT and result.columns in (["Count"], ["Success"])):
+        return
+    # DuckDB spells the values, so that they read as SQL would write them.
+    rows = iter(result.select("COLUMNS(*)::VARCHAR").iter_rows())
+    if statement.type == duckdb.StatementType.EXPLAIN:
+        click.echo("".join(as_lines(plan) for _, plan in rows))
+        return
+    _print_table(result.columns, islice(rows, most_rows))
+    if next(rows, None):
+        click.echo(f"(the first {most_rows} rows; use COPY or -c for all)")
 
 
 def _print_table(names: Sequence[str], rows: Iterable[Sequence[str | None]]) -> None:
@@ -68,7 +71,7 @@ def prompt(connection: duckdb.DuckDBPyConnection) -> None:
         except Failure as failure:
             failure.show()
         except KeyboardInterrupt:
-            connection.interrupt()
+            continue
         except EOFError:
             return
 

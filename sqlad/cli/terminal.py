@@ -1,12 +1,19 @@
 """What every command needs to show data and failures on a terminal."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from sqlad.errors import SqladError
+
+if TYPE_CHECKING:
+    import duckdb
+
+Result = TypeVar("Result")
 
 # Control characters, line separators, and the marks that reorder the text around them.
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -39,5 +46,19 @@ def failing_cleanly() -> Iterator[None]:
 
     try:
         yield
+    except BrokenPipeError:
+        raise  # As in `| head`, which click ends quietly.
     except (duckdb.Error, SqladError, OSError, UnicodeError) as error:
         raise Failure(as_lines(_PREFIX.sub("", str(error)))) from error
+
+
+def interruptibly(connection: "duckdb.DuckDBPyConnection", work: Callable[[], Result]) -> Result:
+    """Do `work` on another thread, so that Ctrl-C stops its query: DuckDB sees no signal during a long scan."""
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(work)
+        try:
+            return running.result()
+        finally:
+            while not running.done():
+                connection.interrupt()
+                wait([running], 0.05)

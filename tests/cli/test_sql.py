@@ -1,8 +1,10 @@
 import os
 import pty
 import select
+import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from click.testing import CliRunner
@@ -51,6 +53,19 @@ def test_a_file_that_is_no_database_is_refused_and_kept(tmp_path, name):
     (tmp_path / name).write_text("SELECT 1")
     assert sql(tmp_path / name, "-c", "SELECT 1").exit_code == 2
     assert (tmp_path / name).read_text() == "SELECT 1"
+
+
+def test_ctrl_c_stops_a_query_without_a_traceback():
+    script = "SELECT 1; CREATE VIEW v AS SELECT n % 7 AS code FROM range(1_000_000_000_000) r(n); CALL laff_train(v)"
+    command = [sys.executable, "-m", "sqlad.cli", "sql", "-c", script]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as shell:
+        try:
+            shell.stdout.readline()
+            time.sleep(0.2)
+            shell.send_signal(signal.SIGINT)
+            assert shell.communicate(timeout=60)[1].strip() == "Aborted!"
+        finally:
+            shell.kill()
 
 
 def test_the_prompt_survives_an_error_and_keeps_a_history(tmp_path):
