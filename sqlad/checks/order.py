@@ -45,7 +45,7 @@ class Order(PairRule):
         rows = self.doubtful_rows(batch, blamed)
         if not len(rows):
             return Suspicions.none()
-        odds = self.odds(most=200 if self.of_dates else 20) * self.shares(batch, rows)
+        odds = self.odds(most=200 if self.of_dates else 5) * self.shares(batch, rows)
         return offer(rows, self.uses, odds, lambda at, side: self._explain(batch, rows[at], side))
 
     def _explain(self, batch: Batch, row: int, side: int) -> Explanation:

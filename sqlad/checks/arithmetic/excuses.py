@@ -19,13 +19,21 @@ def without_excused_rows(identity: Identity, probe: Probe) -> Identity | None:
         tested, broken = identity.test(probe.sample)
         rare = _rare_column_behind(identity, probe, tested, broken)
         if rare is None:
-            stands = identity.allows(broken.sum(), tested.sum())
+            stands = identity.allows(broken.sum(), tested.sum()) and not _is_a_shortfall(identity, probe, broken)
             return identity if stands and not form_a_class(probe.sample, broken, tested, identity.uses) else None
         fuller = _with_term_in(rare, identity, probe, broken)
         if fuller is None:
             break
         identity = fuller
     return None
+
+
+def _is_a_shortfall(identity: Identity, probe: Probe, broken: Bools) -> bool:
+    """Two columns that are equal unless one falls short of the other, as what was paid does of what was billed."""
+    if len(identity.terms) > 1 or len(identity.uses) > 2 or identity.terms[0].coefficient != 1:
+        return False
+    misses = identity.misses(identity.numbers(probe.sample))[0][broken]
+    return len(misses) >= 3 and abs(np.sign(misses).mean()) >= 0.9
 
 
 def _rare_column_behind(identity: Identity, probe: Probe, tested: Bools, broken: Bools) -> int | None:

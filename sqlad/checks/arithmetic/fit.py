@@ -1,22 +1,19 @@
-"""Turn a rough sum into an identity: round its coefficients, learn its tolerance, and refuse it if it says nothing."""
+"""Turn a rough sum into an identity: round its coefficients, and refuse it if it says nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from sqlad.arrays import Floats
 from sqlad.checks.arithmetic.formula import Numbers, Term
 from sqlad.checks.arithmetic.identity import Identity, Operand
 from sqlad.checks.arithmetic.probe import Probe
 from sqlad.checks.arithmetic.repair import solve
+from sqlad.checks.arithmetic.tolerance import share_held, strain_of, with_tolerance
 
 _DOUBLE_PRECISION, _SINGLE_PRECISION = 1e-12, 1e-6
 _LEAST_HELD = 0.8
-_WIDENINGS = (1.5, 3, 6, 12)
-_THIN_BAND = 0.002
 _COARSE = 0.001
-_ROWS_FOR_NOISE = 500
 
 
 def fit_identity(probe: Probe, target: int, terms: Sequence[Term]) -> Identity | None:
@@ -30,27 +27,16 @@ def fit_identity(probe: Probe, target: int, terms: Sequence[Term]) -> Identity |
     if len(np.unique(sum(np.sqrt(2 + at) * own for at, own in enumerate(numbers.values())))) < 8 + 2 * len(terms):
         return None
     fitted = _refit(rough, numbers)
-    if fitted is None or _share_held(fitted, numbers) < _LEAST_HELD:
+    if fitted is None or share_held(fitted, numbers) < _LEAST_HELD:
         return None
     rounded = _with_round_coefficients(fitted, numbers)
-    tight = _with_rounding_known(replace(rounded, result=_result_of(rounded, numbers)), numbers)
-    if _is_only_a_trend(tight, numbers, probe.size(target)):
+    if _is_only_a_trend(rounded, numbers, probe.size(target)):
         return None
-    identity = _widened(replace(tight, precision=_precision_of(tight, numbers)), tight.numbers(probe.sample))
+    identity = with_tolerance(rounded, numbers, probe.sample)
     telling = ~probe.is_commonest(target)[complete]
     if identity is None or not telling.any() or identity.test_numbers(numbers)[1][telling].mean() > 1 - _LEAST_HELD:
         return None
     return _with_recovery_known(identity, numbers) if _every_operand_matters(identity, numbers) else None
-
-
-def _share_held(identity: Identity, numbers: Numbers) -> float:
-    return 1 - float(identity.test_numbers(numbers)[1].mean())
-
-
-def _strain(identity: Identity, numbers: Numbers) -> Floats:
-    """Each row's miss as a multiple of its tolerance."""
-    miss, tolerance = identity.misses(numbers)
-    return np.abs(miss) / np.maximum(tolerance, 1e-300)
 
 
 def _with_coefficients(identity: Identity, coefficients: Sequence[float]) -> Identity:
@@ -81,7 +67,7 @@ def _with_round_coefficients(identity: Identity, numbers: Numbers) -> Identity:
     """With as few digits as fit about as well, in the coefficient or in its inverse: 1.2, or 1 / 60."""
 
     def misfit(candidate: Identity) -> float:
-        return float(np.minimum(_strain(candidate, numbers), 2).mean())
+        return float(np.minimum(strain_of(candidate, numbers), 2).mean())
 
     def rounded(value: float, digits: int) -> float:
         plain, inverse = float(f"{value:.{digits}g}"), 1 / float(f"{1 / value:.{digits}g}")
@@ -93,31 +79,6 @@ def _with_round_coefficients(identity: Identity, numbers: Numbers) -> Identity:
         for digits in range(1, 10)
     )
     return next((candidate for candidate in candidates if misfit(candidate) <= allowed), identity)
-
-
-def _with_slacks(identity: Identity, slacks: Sequence[float]) -> Identity:
-    operands = (replace(operand, slack=slack) for operand, slack in zip(identity.operands, slacks, strict=True))
-    return replace(identity, operands=tuple(operands))
-
-
-def _with_rounding_known(identity: Identity, numbers: Numbers) -> Identity:
-    """Only the rows can tell whether a number was rounded after the sum was done, or went into it as it stands."""
-
-    def effect(operand: Operand) -> tuple[bool, float]:
-        slope = np.abs(identity.slope(operand.column, numbers))
-        return operand.column == identity.result, -float(np.mean(operand.slack * slope))
-
-    tight, needed = identity, 0.97 * _share_held(identity, numbers)
-    for operand in sorted(identity.operands, key=effect):
-        tighter = _with_slacks(tight, [0.0 if o.column == operand.column else o.slack for o in tight.operands])
-        if _share_held(tighter, numbers) >= needed:
-            tight = tighter
-    # Decimals keep their slack: a total that is exact in these rows may be a cent off in the next.
-    operands = (
-        replace(loose if loose.step < 1 else exact, is_rounded=exact.slack > 0)
-        for loose, exact in zip(identity.operands, tight.operands, strict=True)
-    )
-    return replace(identity, operands=tuple(operands))
 
 
 def _with_recovery_known(identity: Identity, numbers: Numbers) -> Identity:
@@ -132,58 +93,21 @@ def _with_recovery_known(identity: Identity, numbers: Numbers) -> Identity:
 
 
 def _is_only_a_trend(identity: Identity, numbers: Numbers, size: float) -> bool:
-    """Coarse values and several odd coefficients: that is a regression which happens to fit, and nobody's formula."""
-    sizes = {abs(term.coefficient) for term in identity.terms}
-    odd = [value for value in sizes if float(f"{value:.2g}") != value]
-    return len(odd) > 1 and bool(np.median(identity.misses(numbers)[1]) > _COARSE * size)
+    """Many long coefficients, or several odd ones on coarse values: a regression that fits, and nobody's formula."""
 
+    def longer_than(digits: int) -> int:
+        return sum(float(f"{size:.{digits}g}") != size for size in {abs(term.coefficient) for term in identity.terms})
 
-def _result_of(identity: Identity, numbers: Numbers) -> int:
-    """The operand whose own rounding best accounts for the misses; the target unless another clearly does better."""
-
-    def explained(operand: Operand) -> float:
-        alone = _with_slacks(identity, [other.slack * (other is operand) for other in identity.operands])
-        strain = _strain(alone, numbers)
-        # Its own rounding leaves misses all over its slack. A slack that is merely wide leaves them near zero.
-        evenness = min(1, float(np.median(strain)) / 0.3)
-        return float((strain <= 1).mean()) * evenness + (0.1 if operand.column == identity.target else 0)
-
-    return max(identity.operands, key=explained).column
-
-
-def _precision_of(identity: Identity, numbers: Numbers) -> float:
-    """A measured coefficient, such as 0.6214 for miles, is only as exact as the large rows that it was fitted to."""
-    if all(np.log10(abs(term.coefficient)) % 1 == 0 for term in identity.terms):
-        return identity.precision
-    sizes = sum(np.abs(term.of(numbers)) for term in identity.equation)
-    return float(np.clip(np.nanquantile(identity.misses(numbers)[1] / sizes, 0.1), identity.precision, 0.01))
-
-
-def _widened(identity: Identity, numbers: Numbers) -> Identity | None:
-    """Where misses thin out only beyond the rounding, as those of measured sizes do, the tolerance follows them."""
-    strain = _strain(identity, numbers)
-    strain = strain[np.isfinite(strain)]
-    # Few rows cannot show how far noise reaches, so there an identity is either exact or given room.
-    is_small = len(strain) < _ROWS_FOR_NOISE
-    if is_small and ((strain > 1.01) & (strain <= 6)).sum() > 0.01 * len(strain):
-        return None
-    for factor in _WIDENINGS[bool(is_small and np.median(strain) > 0.01) :]:
-        near, beyond = (((strain > low) & (strain <= 2 * low)).sum() for low in (factor, 2 * factor))
-        # Noise falls off steeply from one band to the next, and errors do not.
-        if near <= _THIN_BAND * len(strain) and near <= len(strain) // 10_000 + 3 * beyond:
-            wider = _with_slacks(identity, [round(factor * operand.slack, 12) for operand in identity.operands])
-            return replace(wider, precision=factor * identity.precision)
-    return None
+    return longer_than(4) > 2 or (longer_than(2) > 1 and bool(np.median(identity.misses(numbers)[1]) > _COARSE * size))
 
 
 def _every_operand_matters(identity: Identity, numbers: Numbers) -> bool:
     """Another row's value in any one column must often break it. Otherwise it holds only by its tolerance."""
-    return all(_breaks_with_strangers(identity, numbers))
 
-
-def _breaks_with_strangers(identity: Identity, numbers: Numbers) -> Iterator[bool]:
-    for column in identity.uses:
+    def matters(column: int) -> bool:
         strangers = np.roll(numbers[column], 1)
         changed = (strangers != numbers[column]) & (identity.slope(column, numbers) != 0)
         broken = identity.test_numbers({**numbers, column: strangers})[1]
-        yield bool(changed.any() and broken[changed].mean() >= (0.6 if column == identity.target else 0.2))
+        return bool(changed.any() and broken[changed].mean() >= (0.6 if column == identity.target else 0.2))
+
+    return all(map(matters, identity.uses))

@@ -19,9 +19,11 @@ from sqlad.checks.arithmetic.probe import Probe
 from sqlad.checks.arithmetic.repair import with_faults_known
 from sqlad.checks.arithmetic.selection import select_terms
 from sqlad.columns.batch import Batch
+from sqlad.columns.column import Role
 
 MOST_COLUMNS = 400
 _FEWEST_ROWS = 12
+_FEW_VALUES, _CODE_ROWS = 9, 200
 _SUMMANDS, _FACTORS = 20, 6
 _SHORT_FORMULA = 8
 _LEAST_EXPLAINED = 0.4
@@ -30,7 +32,7 @@ _MOST_IDENTITIES = 100
 
 
 def propose_identities(sample: Batch) -> list[Identity]:
-    quantities = [i for i, column in enumerate(sample.columns) if column.is_quantity][:MOST_COLUMNS]
+    quantities = [column for column in range(len(sample.columns)) if _can_be_operand(sample, column)][:MOST_COLUMNS]
     if len(quantities) < 2 or len(sample) < _FEWEST_ROWS:
         return []
     probe = Probe(sample, quantities)
@@ -40,11 +42,19 @@ def propose_identities(sample: Batch) -> list[Identity]:
             # A column may be part of several identities, of which the plainest would hide the others.
             for _ in range(_TRIES_PER_TARGET):
                 identity = _identity_for(probe, target, partners, found)
-                if identity is None:
+                if identity is None or len(found) > _MOST_IDENTITIES:
                     break
                 strongest = next(partner for partner in partners if partner in identity.uses)
                 partners = [partner for partner in partners if partner != strongest]
         return [with_faults_known(identity, sample) for identity in _independent(list(found.values()), probe)]
+
+
+def _can_be_operand(sample: Batch, position: int) -> bool:
+    """Any quantity, and a few whole numbers that were taken for codes but may be pack sizes or percentages."""
+    column = sample.columns[position]
+    if column.role is Role.CATEGORY and column.domain.is_number and not column.is_quantity:
+        return len(np.unique(sample.numbers(position)[:_CODE_ROWS])) <= _FEW_VALUES
+    return column.is_quantity
 
 
 def _partners(probe: Probe) -> Iterator[tuple[int, list[int]]]:
