@@ -23,7 +23,7 @@ from sqlad.errors import require
 _ROOM_FOR_ROWS, _ROOM_FOR_KEYS = 2**22, 2**22
 _MOST_KEYS = 8
 _PROBED_ROWS = 2_000
-_DENSE_SEQUENCE = 0.95
+_DENSE_SEQUENCE, _MOST_KEY_FAULTS = 0.95, 0.1
 _NAMES, _CODES = ("Na", "Nan"), ("NA", "-")
 
 
@@ -173,14 +173,16 @@ class NoteTally:
 
     def _key_notes(self, key: int, name: str) -> Iterator[TableNote]:
         (repeats, exact), nulls = self._repeats[key].count(), self._nulls[key]
-        if repeats:
+        # With more faults than this, the column only looked like a key in the sample.
+        most = 1 + _MOST_KEY_FAULTS * self._rows
+        if 0 < repeats <= most:
             reason = f"{name} is otherwise a key, but {_rows(repeats, exact)} a repeat of another row's value"
             yield TableNote(name, "duplicate", None, repeats, reason)
-        if nulls:
+        if 0 < nulls <= most:
             reason = f"{name} is otherwise a key, but it is NULL in {self._share(nulls)}"
             yield TableNote(name, "missing", None, nulls, reason)
         low, high = self._ends.get(key, (0, -1))
-        if low < high < 2**53 and (exact or not repeats):
+        if low < high < 2**53 and exact:
             span = int(high - low) + 1
             skipped = span - (self._rows - nulls - repeats)
             if 0 < skipped <= (1 - _DENSE_SEQUENCE) * span:

@@ -24,6 +24,8 @@ _MOST_SHAPES = 400
 _MOST_OUTLINES = 4
 _LONGEST_CODE = 64
 _FEWEST_ROWS_FOR_VARIETY = 150
+_LETTER = r"[^\x00-@\[-`{-~]"
+"""Anything outside ASCII counts as a small letter here: Unicode's own classes are slow to compile."""
 _AMOUNT = re.compile(r"(?!9$)-?(?P<currency>[$\x7f] ?)?-?9(,9)*(\.9)?(?P<unit> ?[%$\x7f]| ?a\.?| A?a?)?")
 _ANY_AMOUNT = r"-?[0-9][0-9,]*(\.[0-9]+)?"
 _CLASSES = {"9": "[0-9]", "A": "[A-Z]", "a": "[a-z]", "X": "[0-9A-Za-z]", "\x7f": r"[^\x00-\x7e]"}
@@ -91,10 +93,12 @@ def learn_pattern(column: Values) -> tuple[str, str] | None:
 
 def _is_wordy(column: Values) -> bool:
     """As addresses and file names are. A unit that every value carries, as in '12 patients', is part of a format."""
-    words = np.bincount(pc.replace_substring_regex(column.text, r"\PL+", "").dictionary_encode().indices.to_numpy())
-    if column.share(r"\pL{3} | \pL{3}") >= 0.1:
+    words = np.bincount(
+        pc.replace_substring_regex(column.text, r"[\x00-@\[-`{-~]+", "").dictionary_encode().indices.to_numpy()
+    )
+    if column.share(f"{_LETTER}{{3}} | {_LETTER}{{3}}") >= 0.1:
         return bool(words.max() < 0.8 * words.sum())
-    return column.share(r"\p{Ll}{4}") >= 0.3 and len(words) > min(_FEWEST_VALUES, words.sum() / 2)
+    return column.share(r"[^\x00-`{-~]{4}") >= 0.3 and len(words) > min(_FEWEST_VALUES, words.sum() / 2)
 
 
 def _prefix(column: Values) -> str:

@@ -112,7 +112,7 @@ def _is_placeholder_date(value: float, copies: int, stock: bool, others: _Others
     if others.remoteness(value) > 0 and away > 10 * YEAR and others.leave_alone(value, copies):
         return True
     # Among birthdays, 1970-01-01 gives itself away only by its copies.
-    return copies >= 10 * others.most_copies_near(value, 400)
+    return copies >= max(10, 5 * others.most_copies_near(value, 400))
 
 
 def _is_placeholder_number(value: float, copies: int, stock: bool, others: _Others) -> bool:
@@ -130,7 +130,7 @@ def _is_placeholder_number(value: float, copies: int, stock: bool, others: _Othe
         return True
     # In the midst of its column it must be the only value that repeats so, and too long to be a popular price.
     rivals = others.counts[others.values != 0]
-    return not -99 < value < 9999 and copies >= 10 * rivals.max()
+    return not -99 < value < 9999 and copies >= max(10, 4 * rivals.max())
 
 
 def _is_placeholder_zero(copies: int, others: _Others) -> bool:

@@ -23,8 +23,10 @@ def fit_identity(probe: Probe, target: int, terms: Sequence[Term]) -> Identity |
     rough = Identity(target, tuple(sorted(terms, key=lambda term: term.columns)), operands, precision, target)
     complete = rough.test_numbers(probe.numbers)[0]
     numbers = {column: probe.numbers[column][complete] for column in rough.uses}
-    # Copies of a row are no further proof, and with few distinct rows anything fits.
-    if len(np.unique(sum(np.sqrt(2 + at) * own for at, own in enumerate(numbers.values())))) < 8 + 2 * len(terms):
+    # Rows in which all is zero prove nothing, nor do copies of a row, and with few distinct rows anything fits.
+    telling = ~probe.is_commonest(target)[complete]
+    mixture = sum(np.sqrt(2 + at) * own[telling] for at, own in enumerate(numbers.values()))
+    if len(np.unique(mixture)) < 7 + 2 * len(terms):
         return None
     fitted = _refit(rough, numbers)
     if fitted is None or share_held(fitted, numbers) < _LEAST_HELD:
@@ -33,8 +35,7 @@ def fit_identity(probe: Probe, target: int, terms: Sequence[Term]) -> Identity |
     if _is_only_a_trend(rounded, numbers, probe.size(target)):
         return None
     identity = with_tolerance(rounded, numbers, probe.sample)
-    telling = ~probe.is_commonest(target)[complete]
-    if identity is None or not telling.any() or identity.test_numbers(numbers)[1][telling].mean() > 1 - _LEAST_HELD:
+    if identity is None or identity.test_numbers(numbers)[1][telling].mean() > 1 - _LEAST_HELD:
         return None
     return _with_recovery_known(identity, numbers) if _every_operand_matters(identity, numbers) else None
 

@@ -41,8 +41,11 @@ class Probe:
         row = int(np.argmin(sum(~(np.abs(self.numbers[column]) > 0) for column in columns)))
         return {column: np.nan_to_num(self.numbers[column][row], nan=self.size(column)) for column in columns}
 
+    def step(self, column: int) -> float:
+        return self.sample.view(("step", column), lambda: _step_of(self.numbers[column]))
+
     def operand(self, column: int) -> Operand:
-        step = self.sample.view(("step", column), lambda: _step_of(self.numbers[column]))
+        step = self.step(column)
         # Small whole numbers are counts. Were they allowed to be rounded, any rough trend would pass for an identity.
         is_count = step == 1 and self.size(column) < _LARGEST_COUNT
         return Operand(column, step, 0.0 if is_count else step / 2, spread_of(self.sample, column))

@@ -106,9 +106,9 @@ def _offers(probe: Probe, target: int, partners: Sequence[int]) -> Iterator[list
     factors = sorted(partners[:_FACTORS])
     products = [*summands, *combinations(factors, 2), *combinations(factors, 3)]
     rows = probe.rows_for(target, factors)
-    yield from sorted(select_terms(probe.numbers, target, products, rows, _SHORT_FORMULA), key=len)
+    yield from sorted(select_terms(probe, target, products, rows, _SHORT_FORMULA), key=len)
     if len(partners) > _FACTORS:
-        yield from select_terms(probe.numbers, target, summands, rows, len(summands))
+        yield from select_terms(probe, target, summands, rows, len(summands))
 
 
 def _independent(identities: Sequence[Identity], probe: Probe) -> list[Identity]:

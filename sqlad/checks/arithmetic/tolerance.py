@@ -89,7 +89,7 @@ def _widened(identity: Identity, numbers: Numbers) -> Identity | None:
     for factor in _WIDENINGS[bool(is_small and np.median(strain) > 0.01) :]:
         near, beyond = (((strain > low) & (strain <= 2 * low)).sum() for low in (factor, 2 * factor))
         # Noise falls off steeply from one band to the next, and errors do not.
-        if near <= _THIN_BAND * len(strain) and near <= len(strain) // 10_000 + 3 * beyond:
+        if near <= _THIN_BAND * len(strain) and near <= 3 * beyond:
             wider = _with_slacks(identity, [round(factor * operand.slack, 12) for operand in identity.operands])
             return replace(wider, precision=factor * identity.precision)
     return None

@@ -1,0 +1,98 @@
+import string
+from uuid import UUID
+
+import numpy as np
+import pytest
+
+ROWS = 2_000
+rng = np.random.default_rng(0)
+NUMBERS = rng.integers(1, 10_000, ROWS).tolist()
+WORDS = ["".join(rng.choice(list(string.ascii_lowercase), rng.integers(3, 9))) for _ in range(ROWS)]
+PAIRS = list(zip(NUMBERS, WORDS, strict=True))
+TAILS = [f"N{number}{word[: number % 3].upper()}" for number, word in PAIRS]
+SKUS = [f"{word[:2].upper()}-{number:05}" for number, word in PAIRS]
+ZIPS = [f"{number * 10:05}" for number in NUMBERS]
+
+
+@pytest.mark.parametrize(
+    ("values", "stray"),
+    [
+        (TAILS, "D942DN"),
+        (TAILS, "N9 42DN"),
+        (SKUS, "AB-1234"),
+        (SKUS, "AB12345"),
+        (SKUS, "AB-12O45"),
+        (ZIPS, "1234"),
+        (ZIPS, "1234x"),
+        ([f"ORD-{number}" for number in range(ROWS)], "ODR-17"),
+        ([f"({200 + number % 700}) 555-{number:04}" for number in NUMBERS], "555-0101"),
+        ([f"{word}@example.org" for word in WORDS], "ann.example.org"),
+        ([str(UUID(bytes=rng.bytes(16))) for _ in range(ROWS)], "123e4567-e89b-12d3-a456-42661417400"),
+        ([word[:2].upper() for word in WORDS], "Calif"),
+        ([f"{number / 10} kg" for number in NUMBERS], "heavy"),
+        ([str(number / 10) for number in NUMBERS], "twelve"),
+    ],
+)
+def test_a_shape_that_the_column_lacks(check, values, stray):
+    found = check({"value": [stray, stray, *values]}).findings()
+    assert list(found) == [(0, "value"), (1, "value")]
+    assert (found[0, "value"].kind, found[0, "value"].observed) == ("pattern", stray)
+
+
+@pytest.mark.parametrize(
+    ("values", "rare"),
+    [
+        ([word.title() for word in WORDS], "O'Brien-Núñez"),
+        ([f"{number} {word.title()} St" for number, word in PAIRS], "PO Box 12"),
+        ([f"{word} and {word[::-1]}" for word in WORDS], "call 555-0101!"),
+        ([f"{word}_{number}.pdf" for number, word in PAIRS], "film (2).mp4"),
+        ([f"${number / 100:.2f}" for number in NUMBERS], "-$1,250.00"),
+        ([f"{20 + number % 70} kg" for number in NUMBERS], "101.5 kg"),
+        (["DC-9", "DC-8", "MD-88", "A320"] * 500, "DC-3"),
+        ([f"DC-{number % 90}" for number in NUMBERS], "DC-300"),
+        (TAILS, "N3"),
+        ([f"T{number}" for number in range(8_000, 10_000)], "T10000"),
+        ([f"INV-2024-{number:04}" for number in range(ROWS)], "INV-2025-0001"),
+        (SKUS, "N/A"),
+        (SKUS, None),
+        ([str(number) for number in NUMBERS], "?"),
+    ],
+)
+def test_a_rare_but_valid_value(check, values, rare):
+    assert check({"value": [*values, rare]}).findings() == {}
+
+
+def test_a_second_shape_that_many_rows_have_is_meant(check):
+    assert check({"value": [*SKUS, *(f"{number}/X" for number in range(60))]}).findings() == {}
+
+
+def test_an_odd_code_that_repeats_as_the_others_do_is_meant(check):
+    assert check({"value": SKUS[:200] * 20 + ["misc"] * 15}).findings() == {}
+    assert len(check({"value": SKUS[:200] * 20 + ["misc"] * 2}).findings()) == 2
+
+
+def test_the_reason_names_the_start(check):
+    finding = check({"tail": ["D942DN", *TAILS]}).findings()[0, "tail"]
+    assert finding.reason == "tail is 'D942DN', but 2,000 of 2,001 rows start with 'N'"
+
+
+@pytest.mark.parametrize(
+    ("values", "stray", "suggested"),
+    [(SKUS, " ab-12345", "AB-12345"), (SKUS, "AB-1", None), ([str(n / 10) for n in NUMBERS], "$1,200.5", "1200.5"),
+     ([str(n / 10) for n in NUMBERS], "1,5", None)],
+)  # fmt: skip
+def test_a_suggestion_is_never_sure_enough_to_be_applied(check, values, stray, suggested):
+    finding = check({"value": [stray, *values]}).findings()[0, "value"]
+    assert finding.suggested == suggested
+    assert finding.confidence < 0.99
+
+
+def test_a_frequent_word_among_numbers_is_a_note(check):
+    checked = check({"value": ["unknown"] * 100 + [str(number) for number in NUMBERS]})
+    assert checked.findings() == {}
+    assert [note[:4] for note in checked.notes()] == [("value", "missing", "unknown", 100)]
+
+
+def test_marks_that_mean_something_in_a_pattern_stay_text(check):
+    values = [f"a.(b[{number:05}]\\*" for number in NUMBERS]
+    assert list(check({"value": ["ax(b[00001]\\*", *values]}).findings()) == [(0, "value")]
