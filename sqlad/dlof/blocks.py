@@ -56,7 +56,7 @@ class Blocks:
         order = np.argsort(values)
         return values[order[np.argsort(self.ids[order].astype(np.min_scalar_type(len(self))), kind="stable")]]
 
-    def quantile(self, values: Floats, share: float) -> Floats:
+    def quantile(self, values: Floats, share: float | Floats) -> Floats:
         """One of each block's values, the lower where there is a choice. NaN is skipped, and stands for none."""
         counts = self.count(~np.isnan(values))
         at = self.starts[:-1] + (share * (counts - 1)).astype(np.int64)

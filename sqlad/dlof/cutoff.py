@@ -12,7 +12,9 @@ FEWEST_ROWS = 16
 MOST_ROWS = 8_192
 _FALSE_ALARMS = 0.01
 _MOST_COPIES = 100
-_STEPS = 5
+_DOUBT_ROWS = 25
+"""A slope from few rows may be too shallow by chance. With this many it is doubled."""
+_STEPS = 8
 _TOPS = ((0.01, 30), (0.03, 90))
 """The highest scores that a tail is fitted to: their share, and their least number."""
 _deviate = NormalDist().inv_cdf
@@ -30,7 +32,8 @@ def cutoff(scores: Floats, lowest: float, views: float = 1) -> float:
     if copies.sum() <= FEWEST_ROWS:
         return math.inf
     scores = np.repeat(distinct, np.minimum(copies, _MOST_COPIES))
-    bar = max(lowest, _extrapolate(scores, len(scores) // 2, 0.8, views))
+    half = len(scores) // 2
+    bar = max(lowest, min(_extrapolate(scores, count, 0.7, views) for count in (half, min(max(half // 5, 30), half))))
     for _ in range(_STEPS):
         kept = scores[: np.searchsorted(scores, bar, side="right")]
         counts = {min(max(fewest, int(share * len(kept))), len(kept) // 2) for share, fewest in _TOPS}
@@ -48,4 +51,5 @@ def _extrapolate(ordered: Floats, count: int, share: float, views: float) -> flo
     near, far, end = (
         -_deviate(rows / len(ordered)) for rows in (count + 0.5, count - inner + 0.5, _FALSE_ALARMS / views)
     )
-    return ordered[start] + (ordered[start + inner] - ordered[start]) * (end - near) / (far - near)
+    slope = (ordered[start + inner] - ordered[start]) / (far - near)
+    return ordered[start] + slope * (end - near) * (1 + _DOUBT_ROWS / len(ordered))

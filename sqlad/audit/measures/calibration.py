@@ -1,18 +1,26 @@
 """See how far a sample's values lie from what is expected of them, and what else the sample says of the far ones."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from sqlad.arrays import Bools, Floats
+from sqlad.arrays import Floats
+from sqlad.audit.measures.contexts import categories_of
 from sqlad.audit.measures.expectations import Expectation
-from sqlad.audit.measures.tails import Observed, Tails, fit_odds
+from sqlad.audit.measures.measure import Measure
+from sqlad.audit.measures.tails import NEAREST_FENCE, Observed, Tails, fit_odds, wild_odds
 from sqlad.audit.measures.units import Units
 from sqlad.columns.batch import Batch
-from sqlad.columns.classes import form_a_class
 from sqlad.columns.column import Domain, Role
+from sqlad.columns.hashing import group
+from sqlad.dlof.segments import Segments
 
-_GROWTH = 0.6
-_GROWTH_ROWS = 1_000
+_DRIFT, _COUNTER = 0.6, 0.97
+"""Rank correlations with time."""
+_DRIFT_FENCE = float(np.arcsinh(40))
+_TREND_ROWS = 1_000
 _MOST_CLOCKS = 6
+_CLASS_SHARE = 0.6
 
 
 class Calibration:
@@ -27,32 +35,49 @@ class Calibration:
             if column.domain in (Domain.DATE, Domain.TIMESTAMP) or (column.role is Role.KEY and column.domain.is_number)
         ][:_MOST_CLOCKS]
 
-    def tails(self, column: int, units: Units, expectation: Expectation) -> Tails:
+    def measure(self, column: int, units: Units, expectations: list[Expectation]) -> Measure:
+        exempting = tuple(replace(each, exempt=self._classes(column, each)) for each in expectations)
+        return Measure(column, units, exempting, tuple(self._tails(column, units, each) for each in exempting))
+
+    def _classes(self, column: int, expectation: Expectation) -> Segments | None:
+        """The values of one category whose rows are mostly far out. Errors do not keep to a category like that."""
+        centres, spreads = expectation.of(self._sample, self._values.__getitem__)
+        distances = np.abs(self._values[column] - centres) / spreads
+        far, judged = distances > np.sinh(NEAREST_FENCE) / 2, ~np.isnan(distances)
+        most, classes = 0.2 * np.sum(distances > np.sinh(NEAREST_FENCE)), None
+        for category in categories_of(self._sample) if most > 0.2 else ():
+            codes, firsts = self._sample.view(("groups", category), lambda: group(self._sample.keys(category)))  # noqa: B023
+            inside, sizes = (np.bincount(codes[rows], minlength=len(firsts)) for rows in (far, judged))
+            apart = (inside >= _CLASS_SHARE * sizes) & (len(firsts) * far.mean() ** inside < 0.5) & (inside > 1)
+            if (covered := inside[apart].sum()) > most:
+                most, classes = covered, Segments((category,), (self._sample.text(category).take(firsts[apart]),))
+        return classes
+
+    def _tails(self, column: int, units: Units, expectation: Expectation) -> Tails:
         centres, spreads = expectation.of(self._sample, self._values.__getitem__)
         judged = ~np.isnan(self._values[column] - centres)
         values, centres, spreads = self._values[column][judged], centres[judged], spreads[judged]
         distances = (values - centres) / spreads
-
-        def are_a_class(doubted: Bools) -> bool:
-            marked = np.zeros_like(judged)
-            marked[judged] = doubted
-            return form_a_class(self._sample, marked, judged, expectation.given)
-
-        slips = _off_by_a_power_of_ten(self._sample.numbers(column)[judged], units.undo(centres))
-        decoys = np.arcsinh((np.roll(values, 1) - centres) / spreads)
-        places = expectation.places(self._sample, self._values.__getitem__)[judged]
-        odds = fit_odds(Observed(np.arcsinh(distances), decoys, places, slips, are_a_class), self._chances)
+        observed = Observed(
+            np.arcsinh(distances),
+            np.arcsinh((np.roll(values, 1) - centres) / spreads),
+            expectation.places(self._sample, self._values.__getitem__)[judged],
+            _powers_of_ten(self._sample.numbers(column)[judged], units.undo(centres)),
+            narrow=bool(expectation.given) or units.is_linear,
+        )
+        odds = fit_odds(observed, self._chances)
         for clock in self._clocks:
-            trend = _rank_correlation(clock[judged][:_GROWTH_ROWS], distances[:_GROWTH_ROWS])
-            if abs(trend) > _GROWTH:
-                odds[int(trend > 0)] = 0  # A counter: later rows will go past any fence.
+            # Later rows will go on the same way, and a counter will pass any fence.
+            trend = _rank_correlation(clock[judged][:_TREND_ROWS], distances[:_TREND_ROWS])
+            if abs(trend) > _DRIFT:
+                side = odds[int(trend > 0)]
+                np.minimum(side, 0 if abs(trend) > _COUNTER else wild_odds(_DRIFT_FENCE), out=side)
         return Tails(odds, tuple(np.quantile(distances if len(distances) else [0], [0.05, 0.95]).tolist()))
 
 
-def _off_by_a_power_of_ten(numbers: Floats, typical: Floats) -> Bools:
+def _powers_of_ten(numbers: Floats, typical: Floats) -> Floats:
     with np.errstate(all="ignore"):
-        powers = np.log10(numbers / typical)
-        return (np.abs(powers - np.round(powers)) < 0.12) & (np.abs(powers) > 0.5)
+        return np.nan_to_num(np.log10(numbers / typical), posinf=0, neginf=0)
 
 
 def _rank_correlation(clock: Floats, distances: Floats) -> float:

@@ -63,9 +63,13 @@ def _typical_difference(values: Floats) -> float:
     return float(np.median(differences[differences > 0]))
 
 
+def categories_of(sample: Batch) -> list[int]:
+    return [at for at, column in enumerate(sample.columns) if column.role is Role.CATEGORY][:_MOST_CATEGORIES]
+
+
 def choose_categories(sample: Batch, likeness: Likeness) -> dict[tuple[int, ...], list[int]]:
     """Each context and the measures that it explains. A measure's second context shares no column with its first."""
-    categories = [at for at, column in enumerate(sample.columns) if column.role is Role.CATEGORY][:_MOST_CATEGORIES]
+    categories = categories_of(sample)
 
     @cache
     def pairs(by: tuple[int, ...]) -> _Pairs:

@@ -31,6 +31,8 @@ class Expectation:
     segments: Segments | None = None
     partner: int | None = None
     knots: Floats | None = None
+    exempt: Segments | None = None
+    """Classes of row that it does not hold for, such as refunds."""
 
     def __post_init__(self) -> None:
         size = len(self.knots) if self.knots is not None else len(self.segments) if self.segments else 1
@@ -43,8 +45,16 @@ class Expectation:
     def given(self) -> tuple[int, ...]:
         return self.segments.by if self.segments else () if self.partner is None else (self.partner,)
 
+    @property
+    def uses(self) -> tuple[int, ...]:
+        return self.given + (self.exempt.by if self.exempt else ())
+
     def of(self, batch: Batch, values: Values) -> tuple[Floats, Floats]:
-        """Each row's centre and spread; NaN in a small or new segment, and past the partner's usual range."""
+        """Each row's centre and spread. The centre is NaN where nothing is expected of a row."""
+        centres, spreads = self._look_up(batch, values)
+        return np.where(self.exempt.find(batch) < 0, centres, np.nan) if self.exempt else centres, spreads
+
+    def _look_up(self, batch: Batch, values: Values) -> tuple[Floats, Floats]:
         if self.segments:
             at = self.segments.find(batch)
             return np.where(at < 0, np.nan, self.centres[at]), self.spreads[at]
@@ -92,6 +102,8 @@ def by_partner(values: Floats, partner: int, others: Floats, units: Units) -> Ex
         return None
     own = _spreads(values - np.interp(others, knots, centres), blocks) * (1 + 4 / blocks.sizes)
     around = np.convolve(np.pad(own, 1, "edge"), np.ones(3) / 3, "valid")
+    # A bin can be tight by chance, when one kind of row fills it.
+    around = np.maximum(around, np.average(own, weights=blocks.sizes))
     # The truth may jump anywhere between two knots.
     rises = np.pad(np.abs(np.diff(centres)), 1)
     spreads = np.max([own, around, rises[1:] / 4, rises[:-1] / 4, units.least_spread(centres)], axis=0)

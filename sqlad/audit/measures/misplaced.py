@@ -21,6 +21,8 @@ _FEWEST_ERRORS = 5
 _MOST_ERRORS = 0.12
 _LEAST_SCALE = 0.1
 _ROUNDS = 50
+_CAUTION = 2
+"""Real tails grow longer further out than the part that is fitted."""
 
 
 class Misplaced(NamedTuple):
@@ -57,7 +59,8 @@ def fit_misplaced(distances: Floats, decoys: Floats, places: Ints) -> list[Mispl
     ].sum() or errors > _MOST_ERRORS * len(distances):
         return nothing
     return [
-        Misplaced(errors * side, errors * side * tail / usual) for side, usual in zip(shuffled, expected, strict=True)
+        Misplaced(errors * side, errors * side * tail / (_CAUTION * usual))
+        for side, usual in zip(shuffled, expected, strict=True)
     ]
 
 

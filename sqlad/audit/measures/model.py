@@ -34,7 +34,7 @@ class MeasureModel:
 
     @property
     def uses(self) -> tuple[int, ...]:
-        given = (column for measure in self.measures for each in measure.expectations for column in each.given)
+        given = (column for measure in self.measures for each in measure.expectations for column in each.uses)
         return tuple(sorted({*self.judges, *given}))
 
     @property

@@ -6,7 +6,6 @@ Distances are on the scale asinh(spreads), which is logarithmic in the tails. Tw
 - A misplaced value is an ordinary one from another row. Where a context is sharp, the table shows how many it holds.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,12 +19,15 @@ from sqlad.findings.blame import BAR
 
 MOST_ODDS = 100.0
 LEAST_ODDS = 0.2
-_NEAREST_FENCE = float(np.arcsinh(6))
+NEAREST_FENCE = float(np.arcsinh(6))
 _STEEPNESS = 5
 _CROWD_SHARE, _CROWD_ROWS, _CROWD_WIDTH = 0.001, 6, 0.4
 _WIDEST_MARGIN = 1.5
 _FEWEST_OF_A_KIND = 3
-_MOST_SLIPS = 0.05
+_GROSS = float(np.log10(3.5))
+"""A discount or a surcharge changes a value by less."""
+_GROSS_DISTANCE = float(np.arcsinh(12))
+_MOST_GROSS, _MOST_SLIPS = 0.025, 0.05
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,10 @@ class Observed(NamedTuple):
     """The distances that they would have with the values of other rows."""
     places: Ints
     """The part of the context that each is in."""
-    slips: Bools
-    """Those that are off by a power of ten."""
-    form_a_class: Callable[[Bools], bool]
+    powers: Floats
+    """log10 of each value over its typical one; 0 where their signs differ."""
+    narrow: bool
+    """They have a context or a short tail, so that a second hump at many times the typical value is unlikely."""
 
 
 def fit_odds(rows: Observed, chances: float) -> Floats:
@@ -71,35 +74,44 @@ def fit_odds(rows: Observed, chances: float) -> Floats:
     return np.stack([_odds_above(mirrored, below, chances), _odds_above(rows, above, chances)])
 
 
+def wild_odds(fence: float) -> Floats:
+    return np.minimum(BAR * np.exp(_STEEPNESS * (GRID - fence)), MOST_ODDS)
+
+
 def _odds_above(rows: Observed, misplaced: Misplaced, chances: float) -> Floats:
-    fence = cutoff(rows.distances, _NEAREST_FENCE, chances)
-    odds = np.maximum.accumulate(np.maximum(_wild_odds(fence), misplaced.odds))
-    if (real := _last_real(rows, np.interp(rows.distances, GRID, odds) >= 1, misplaced)) > 0:
-        further = cutoff(rows.distances[rows.distances > real - 2 * _CROWD_WIDTH], real + _CROWD_WIDTH, chances)
-        odds = _wild_odds(max(fence, min(further, real + _WIDEST_MARGIN)))
-    return np.minimum(odds, MOST_ODDS)
+    fence = cutoff(rows.distances, NEAREST_FENCE, chances)
+    odds = np.maximum.accumulate(np.maximum(wild_odds(fence), np.minimum(misplaced.odds, MOST_ODDS)))
+    if (real := _last_real(rows, odds, misplaced)) > 0:
+        nearby = rows.distances[np.abs(rows.distances - real) < 2 * _CROWD_WIDTH]
+        return wild_odds(max(fence, min(cutoff(nearby, real + _CROWD_WIDTH, chances), real + _WIDEST_MARGIN)))
+    return odds
 
 
-def _wild_odds(fence: float) -> Floats:
-    return BAR * np.exp(_STEEPNESS * (GRID - fence))
-
-
-def _last_real(rows: Observed, doubted: Bools, misplaced: Misplaced) -> float:
-    """If the doubted rows look like a real kind of row rather than errors, how far that kind goes; else 0."""
+def _last_real(rows: Observed, odds: Floats, misplaced: Misplaced) -> float:
+    """If doubted rows look like a real kind of row rather than errors, how far that kind goes; else 0."""
+    doubted = np.interp(rows.distances, GRID, odds) >= 1
+    if doubted.sum() < _FEWEST_OF_A_KIND:
+        return 0
     far = rows.distances[doubted]
-    if len(far) < _FEWEST_OF_A_KIND:
-        return 0
-    if rows.form_a_class(doubted):
-        return far.max()
-    if 0.7 * len(far) <= rows.slips[doubted].sum() <= _MOST_SLIPS * len(rows.distances):
-        return 0
-    crowd = _last_crowd(far, misplaced.rows, max(_CROWD_ROWS, _CROWD_SHARE * len(rows.distances)))
-    if misplaced.rows.any() or not rows.places.any():
-        return crowd
-    # Where few decoys get as far, the context is too blunt to tell against values that are ordinary elsewhere.
-    ordinary = far[far <= rows.decoys.max()]
-    blunt = len(ordinary) >= _FEWEST_OF_A_KIND and np.mean(np.abs(rows.decoys) > far.min()) < SHARP
-    return max(crowd, ordinary.max(initial=0)) if blunt or bunched(rows.places[doubted], rows.places) else crowd
+    if rows.places.any() and not misplaced.rows.any():
+        # A context that shows up few decoys is too blunt to tell against values that are ordinary elsewhere.
+        blunt = np.mean(np.abs(rows.decoys) > GRID[np.sum(odds < 1)]) < SHARP and np.median(far) <= np.quantile(
+            rows.decoys, 0.995
+        )
+        doubted = doubted & ~_slips(rows, doubted, least_power=2)
+        if doubted.any() and (blunt or bunched(rows.places[doubted], rows.places)):
+            return rows.distances[doubted].max()
+    gross = doubted & (np.abs(rows.powers) > _GROSS) & (rows.distances > _GROSS_DISTANCE)
+    errors = gross if rows.narrow and gross.mean() <= _MOST_GROSS else _slips(rows, doubted, least_power=1)
+    fewest = max(_CROWD_ROWS, _CROWD_SHARE * len(doubted))
+    return _last_crowd(rows.distances[doubted & ~errors], misplaced.rows, fewest)
+
+
+def _slips(rows: Observed, doubted: Bools, least_power: int) -> Bools:
+    """Values that are off by a power of ten, as cents for dollars are."""
+    whole = np.round(rows.powers)
+    slips = doubted & (np.abs(whole) >= least_power) & (np.abs(rows.powers - whole) < 0.2)
+    return slips & (slips.mean() <= _MOST_SLIPS)
 
 
 def _last_crowd(doubted: Floats, misplaced: Floats, fewest: float) -> float:

@@ -12,7 +12,6 @@ from sqlad.arrays import Floats
 from sqlad.audit.measures import contexts, expectations
 from sqlad.audit.measures.calibration import Calibration
 from sqlad.audit.measures.expectations import Expectation
-from sqlad.audit.measures.measure import Measure
 from sqlad.audit.measures.model import MeasureModel
 from sqlad.audit.measures.units import Units
 from sqlad.columns.batch import Batch
@@ -69,12 +68,7 @@ class MeasurePlan:
             if expectation:
                 found[column].append(expectation)
         calibration = Calibration(sample, values, sum(map(len, found.values())), training_rows)
-        measures = tuple(
-            Measure(
-                column, units, tuple(found[column]), tuple(calibration.tails(column, units, e) for e in found[column])
-            )
-            for column, units in self.units.items()
-        )
+        measures = tuple(calibration.measure(column, units, found[column]) for column, units in self.units.items())
         return MeasureModel(measures, self.dlof_plan.finish(self.dlof_plan.tally(), training_rows))
 
     def _by_segment(self, tally: MeasureTally) -> Iterator[tuple[int, Expectation | None]]:

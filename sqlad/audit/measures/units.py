@@ -24,6 +24,8 @@ class Units:
 
     origin: float
     knee: float
+    is_linear: bool
+    """The knee is out of reach."""
     zeros: float
     """Their share where they are common, so that they mean "none" and are not judged; else 0."""
     step: float
@@ -53,7 +55,8 @@ class Units:
         step = float(np.median(steps[steps > 0]))
         if low == high:
             low, high = middle - (abs(middle) or step) / 2, middle + (abs(middle) or step) / 2
-        if max(high - middle, middle - low) <= _LONG_TAIL * min(high - middle, middle - low):
+        is_linear = max(high - middle, middle - low) <= _LONG_TAIL * min(high - middle, middle - low)
+        if is_linear:
             origin, knee = middle, _LINEAR_REACH * (high - low)
         elif low > 0 or high < 0:
             origin, knee = 0.0, min(abs(low), abs(high)) / 2
@@ -62,7 +65,9 @@ class Units:
         extremes = tuple(ordered[[0, -1]].tolist())
         finest = _FINEST_SHARE * (math.asinh((high - origin) / knee) - math.asinh((low - origin) / knee))
         step = min(step, (high - low) / 2)
-        return cls(origin, knee, zeros / len(numbers), step, _decimals(ordered), max(finest, 1e-12), extremes)
+        return cls(
+            origin, knee, is_linear, zeros / len(numbers), step, _decimals(ordered), max(finest, 1e-12), extremes
+        )
 
     def apply(self, numbers: Floats) -> Floats:
         """NaN for what is not judged."""
