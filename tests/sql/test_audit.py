@@ -46,6 +46,16 @@ def test_a_few_rows_give_no_findings(rows, size):
     assert rows(f"DELETE FROM orders WHERE id >= {size}; FROM sqlad_explanations('orders')") == []
 
 
+def test_rows_with_nulls_keep_their_identity(rows):
+    rows("ALTER TABLE orders ADD empty VARCHAR; UPDATE orders SET channel = NULL WHERE id % 4 = 0")
+    rows("INSERT INTO orders (id) VALUES (NULL)")
+    source = rows("FROM orders")
+    assert [row[:8] for row in rows("FROM dlof_scores(orders)")] == source
+    assert {row[:8] for row in rows("FROM sqlad_anomalies(orders)")} <= set(source)
+    assert source[12] in [tuple(record.values()) for (record,) in rows("SELECT record FROM sqlad_explanations(orders)")]
+    assert rows("FROM sqlad_repaired(orders)")[13:] == source[13:]
+
+
 def test_exclude_hides_a_column_of_a_stored_model(rows):
     rows("CALL sqlad_train('orders')")
     found = rows("FROM sqlad_explanations('orders', model := 'orders', exclude := ['CITY']) ORDER BY record.id")
