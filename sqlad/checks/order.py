@@ -107,7 +107,7 @@ def _order_between(sample: Batch, first: int, second: int, by_day: bool, of_date
         return
     if of_dates and _holds_by_chance(order, sample, gaps):
         return
-    if not of_dates and (not _presses_on_zero(order, sample) or _wraps_around(order, sample, broken)):
+    if not of_dates and (not _zero_is_a_limit(order, sample) or _wraps_around(order, sample, broken)):
         return
     if not form_a_class(sample, broken, tested, order.uses):
         yield order
@@ -146,10 +146,13 @@ def _holds_by_chance(order: Order, sample: Batch, gaps: Floats) -> bool:
     return False
 
 
-def _presses_on_zero(order: Order, sample: Batch) -> bool:
+def _zero_is_a_limit(order: Order, sample: Batch) -> bool:
     """Two numbers may keep an order merely because one is usually far larger. A real limit has rows right up to it."""
     gaps = order.differences(sample)
     apart = gaps > 0
+    # Errors pass a limit by far. Rows that only just pass it show that there is none.
+    if (gaps < 0).any() and -np.median(gaps[gaps < 0]) < np.quantile(gaps[apart], 0.1):
+        return False
     sizes = np.abs(sample.numbers(order.earlier)[apart]) + np.abs(sample.numbers(order.later)[apart])
     for closeness in (gaps[apart], gaps[apart] / sizes):
         near, middle = np.quantile(closeness, (0.05, 0.5))

@@ -121,3 +121,13 @@ def test_awkward_values_give_sound_findings(check, size, odd, seed, words):
     checked = check(table | {"nothing": pa.nulls(size)})
     assert all(0 <= finding.confidence <= finding.score <= 1 for finding in checked.findings().values())
     assert all(note.affected_rows > 0 for note in checked.notes())
+
+
+def test_a_clean_model_judges_awkward_values(check, sales):
+    extremes = [0.0, -0.0, 1e-300, 1e300, -1e308, np.inf, -np.inf, np.nan, 3.0]
+    quantity, price, total = (axis.ravel() for axis in np.meshgrid(extremes, extremes, extremes))
+    days = np.resize(np.array([2**31 - 1, 1 - 2**31, 10**9, -(10**8), 0, 19_900, 19_800], np.int32), len(total))
+    dates = {"ordered": pa.array(days, pa.date32()), "shipped": pa.array(np.sort(days), pa.date32())}
+    found = check(sales(2_000)).findings({"quantity": quantity, "price": price, "total": total, **dates})
+    assert {finding.kind for finding in found.values()} >= {"identity", "order", "outlier"}
+    assert all(0 <= finding.confidence <= finding.score <= 1 for finding in found.values())

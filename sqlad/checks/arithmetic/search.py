@@ -6,7 +6,7 @@ likely to be free of errors, and there the right terms leave nothing but roundin
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 
@@ -27,7 +27,7 @@ _FEW_VALUES, _CODE_ROWS = 9, 200
 _SUMMANDS, _FACTORS = 20, 6
 _SHORT_FORMULA = 8
 _LEAST_EXPLAINED = 0.4
-_TRIES_PER_TARGET = 3
+_TRIES_PER_TARGET = 5
 _MOST_IDENTITIES = 100
 
 
@@ -39,13 +39,7 @@ def propose_identities(sample: Batch) -> list[Identity]:
     found: dict[frozenset[int], Identity] = {}
     with np.errstate(all="ignore"):
         for target, partners in _partners(probe):
-            # A column may be part of several identities, of which the plainest would hide the others.
-            for _ in range(_TRIES_PER_TARGET):
-                identity = _identity_for(probe, target, partners, found)
-                if identity is None or len(found) > _MOST_IDENTITIES:
-                    break
-                strongest = next(partner for partner in partners if partner in identity.uses)
-                partners = [partner for partner in partners if partner != strongest]
+            _search_around(probe, target, partners, found)
         return [with_faults_known(identity, sample) for identity in _independent(list(found.values()), probe)]
 
 
@@ -84,31 +78,46 @@ def _scaled_ranks(numbers: Floats) -> Floats:
     return ranks / (np.linalg.norm(ranks) or 1)
 
 
+def _search_around(probe: Probe, target: int, partners: Sequence[int], found: dict[frozenset[int], Identity]) -> None:
+    """A column may be part of several identities, and the most exact hides the rest. Look again without its parts."""
+    left_out: list[frozenset[int]] = [frozenset()]
+    for without in islice(left_out, _TRIES_PER_TARGET):
+        others = [partner for partner in partners if partner not in without]
+        identity = _identity_for(probe, target, others, found) if len(found) <= _MOST_IDENTITIES else None
+        if identity:
+            parts = [partner for partner in others if partner in identity.uses]
+            for more in (parts, parts[:1], parts[1:2]):
+                if without.union(more) not in left_out:
+                    left_out.append(without.union(more))
+
+
 def _identity_for(
     probe: Probe, target: int, partners: Sequence[int], found: dict[frozenset[int], Identity]
 ) -> Identity | None:
-    """Find one, and put it in `found` unless a plainer one over the same columns is there."""
-    for terms in _offers(probe, target, partners):
-        known = found.get(frozenset({target}.union(*(term.columns for term in terms))))
-        if known and len(known.terms) < len(terms):
-            return known
-        identity = fit_identity(probe, target, terms)
-        if identity and (identity := without_excused_rows(identity, probe)):
-            columns = frozenset(identity.uses)
-            found[columns] = min(found.get(columns, identity), identity, key=_clumsiness)
-            return identity
+    """Short formulas first. Among products the parts of a long sum are hard to pick out, so it gets its own turn."""
+    summands = [(), *((partner,) for partner in partners[:_SUMMANDS])]
+    factors = sorted(partners[:_FACTORS])
+    rows = probe.rows_for(target, factors)
+    turns = [([*summands, *combinations(factors, 2), *combinations(factors, 3)], _SHORT_FORMULA)]
+    if len(partners) > _FACTORS:
+        turns.append((summands, len(summands)))
+    for products, most_terms in turns if partners else ():
+        offers = select_terms(probe, target, products, rows, most_terms)
+        if identities := [identity for terms in offers if (identity := _try(probe, target, terms, found))]:
+            return min(identities, key=_clumsiness)
     return None
 
 
-def _offers(probe: Probe, target: int, partners: Sequence[int]) -> Iterator[list[Term]]:
-    """Short formulas first. Among products, the parts of a long sum are hard to pick out, so it gets its own turn."""
-    summands = [(), *((partner,) for partner in partners[:_SUMMANDS])]
-    factors = sorted(partners[:_FACTORS])
-    products = [*summands, *combinations(factors, 2), *combinations(factors, 3)]
-    rows = probe.rows_for(target, factors)
-    yield from sorted(select_terms(probe, target, products, rows, _SHORT_FORMULA), key=len)
-    if len(partners) > _FACTORS:
-        yield from select_terms(probe, target, summands, rows, len(summands))
+def _try(probe: Probe, target: int, terms: Sequence[Term], found: dict[frozenset[int], Identity]) -> Identity | None:
+    """Fit a sum, and put it in `found` unless a plainer one over the same columns is there."""
+    known = found.get(frozenset({target}.union(*(term.columns for term in terms))))
+    if known and (len(known.terms) < len(terms) or (known.target == target and len(known.terms) == len(terms))):
+        return known
+    identity = fit_identity(probe, target, terms)
+    if identity and (identity := without_excused_rows(identity, probe)):
+        columns = frozenset(identity.uses)
+        found[columns] = min(found.get(columns, identity), identity, key=_clumsiness)
+    return identity
 
 
 def _independent(identities: Sequence[Identity], probe: Probe) -> list[Identity]:
