@@ -2,6 +2,7 @@
 
 import click
 
+from sqlad.cli.audit import audit
 from sqlad.cli.sql import sql
 
 
@@ -11,4 +12,5 @@ def main() -> None:
     """Find wrong cells in tables, with the likely right value and a reason."""
 
 
+main.add_command(audit)
 main.add_command(sql)

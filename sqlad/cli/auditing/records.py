@@ -1,0 +1,79 @@
+"""Every finding as CSV or JSON."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, TextIO
+
+import msgspec
+
+from sqlad.cli.terminal import as_text
+from sqlad.columns.values import NUMBER
+from sqlad.report.result import TableAudit
+
+_FINDING = ("column_name", "kind", "observed", "suggested", "score", "confidence", "reason", "context")
+_EVIDENCE = ("condition", "total", "agree")
+_CSV_HEADER = (
+    "source",
+    "line",
+    "row",
+    "rowid",
+    "key",
+    *_FINDING,
+    *(f"evidence_{each}" for each in _EVIDENCE),
+    "record",
+)
+_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_BEYOND_ASCII = re.compile("[^ -~]")
+
+
+def _records(audits: Sequence[TableAudit]) -> Iterator[dict[str, Any]]:
+    for audit in audits:
+        keys = audit.keys
+        for finding in audit.each_finding():
+            yield {
+                "source": audit.files[finding["file"]] if audit.files else audit.title,
+                audit.place: finding["place"],
+                "key": {name: finding["record"][name] for name in keys},
+                **{name: finding[name] for name in (*_FINDING, "evidence")},
+                "record": finding["record"] or {},
+            }
+
+
+def write_json(audits: Sequence[TableAudit], out: TextIO) -> None:
+    """One array, with a finding on each line."""
+    out.write("[")
+    for number, record in enumerate(_records(audits)):
+        out.write(("," if number else "") + "\n" + _json(record))
+    out.write("\n]\n")
+
+
+def _json(value: object) -> str:
+    """JSON lets some characters through that a terminal would obey."""
+
+    def escaped(found: re.Match[str]) -> str:
+        return found[0] if as_text(found[0]) == found[0] else f"\\u{ord(found[0]):04x}"
+
+    return _BEYOND_ASCII.sub(escaped, msgspec.json.encode(value).decode())
+
+
+def write_csv(audits: Sequence[TableAudit], out: TextIO) -> None:
+    writer = csv.writer(out, lineterminator="\n")
+    places = {audit.place for audit in audits}
+    header = [name for name in _CSV_HEADER if name in places or name not in ("line", "row", "rowid")]
+    writer.writerow(header)
+    for record in _records(audits):
+        record |= {f"evidence_{name}": value for name, value in (record["evidence"] or {}).items()}
+        record["key"] = ", ".join(f"{name}={value}" for name, value in record["key"].items() if value is not None)
+        record["context"], record["record"] = ", ".join(record["context"]), _json(record["record"])
+        writer.writerow(as_cell(value) if isinstance(value, str) else value for value in map(record.get, header))
+
+
+def as_cell(text: str) -> str:
+    """Text that a spreadsheet will not take for a formula.
+
+    >>> as_cell("=1+1"), as_cell("-1.5")
+    ("'=1+1", '-1.5')
+    """
+    text = as_text(text)
+    return f"'{text}" if _FORMULA.match(text) and not re.match(NUMBER, text) else text

@@ -1,0 +1,71 @@
+"""From the options to the exit status."""
+
+import io
+import os
+import shutil
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import sqlad
+from sqlad.cli.auditing.progress import Progress
+from sqlad.cli.auditing.request import Request
+from sqlad.cli.terminal import as_text, failing_cleanly
+
+if TYPE_CHECKING:
+    from sqlad.report.result import TableAudit
+
+INTERRUPTED = 130
+
+
+def run(request: Request, reading: dict[str, Any]) -> int:
+    progress = Progress(request.quiet)
+    with tempfile.TemporaryDirectory(prefix="sqlad-") as scratch:
+        try:
+            audits, written = progress.during(lambda: _audit(request, reading, Path(scratch), progress))
+            with suppress(BrokenPipeError):  # As in `| head`. The status still tells what was found.
+                _print(request, audits, written)
+        except KeyboardInterrupt:
+            # The work may be deep in a kernel or the compiler. All that it has written so far is in `scratch`.
+            shutil.rmtree(scratch, ignore_errors=True)
+            click.echo("Interrupted.", err=True)
+            os._exit(INTERRUPTED)
+    from sqlad.cli.auditing.verdict import fails
+
+    return int(any(fails(audit, request) for audit in audits))
+
+
+def _audit(
+    request: Request, reading: dict[str, Any], scratch: Path, progress: Progress
+) -> tuple[list["TableAudit"], list[str]]:
+    from sqlad.cli.auditing.job import Job
+    from sqlad.cli.reading.source import ReadOptions
+
+    progress.watch_compiler()
+    with failing_cleanly(), sqlad.connect(config={"temp_directory": str(scratch / "spill")}) as connection:
+        connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        job = Job(connection, request, ReadOptions(**reading), scratch, progress.step)
+        return job.run(), job.written
+
+
+def _print(request: Request, audits: list["TableAudit"], written: list[str]) -> None:
+    from sqlad.cli.auditing.display import display, headline
+    from sqlad.cli.auditing.records import write_csv, write_json
+
+    is_table = request.format == "table"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if is_table else "utf-8", errors="backslashreplace")
+    if is_table:
+        click.echo("\n\n".join("\n".join(display(audit, request.top)) for audit in audits))
+    else:
+        (write_csv if request.format == "csv" else write_json)(audits, sys.stdout)
+        sys.stdout.flush()
+    messages = [f"Note: {note}" for audit in audits for note in audit.notes]
+    if not request.quiet:
+        messages += [*([] if is_table else map(headline, audits)), *written]
+    if messages:
+        click.echo("\n" * is_table + "\n".join(map(as_text, messages)), err=True)

@@ -1,0 +1,1 @@
+"""Files and databases as tables whose rows know where they came from."""

@@ -1,0 +1,53 @@
+"""The tables of a DuckDB file, which is attached read-only."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import duckdb
+
+from sqlad.cli.reading.casting import respelled
+from sqlad.cli.reading.source import FILE, PLACE, ReadOptions, Source, columns_of, new_name
+from sqlad.columns.spelling import literal
+from sqlad.engine.database import quoted
+from sqlad.errors import InputError
+
+_MOST_LISTED = 30
+
+
+class AttachedDatabase:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, path: Path) -> None:
+        self._connection, self._path, self._alias = connection, path, new_name()
+        connection.execute(f"ATTACH {literal(str(path.absolute()))} AS {self._alias} (TYPE duckdb, READ_ONLY)")
+        listed = connection.execute(
+            "SELECT table_schema, table_name, table_type = 'VIEW' FROM information_schema.tables "
+            f"WHERE table_catalog = '{self._alias}' AND table_schema <> 'sqlad' ORDER BY ALL"
+        ).fetchall()
+        self._tables = {
+            name if schema == "main" else f"{schema}.{name}": (f"{quoted(schema)}.{quoted(name)}", is_view)
+            for schema, name, is_view in listed
+        }
+
+    def names(self, wanted: Sequence[str]) -> list[str]:
+        """Every table if none is wanted. A view is SQL that came with the file, so it runs only when named."""
+        tables = [name for name, (_, is_view) in self._tables.items() if not is_view]
+        if not wanted and not tables:
+            raise InputError(f"{self._path} has no tables; name a view with --table.")
+        return list(dict.fromkeys(map(self._find, wanted))) or tables
+
+    def read(self, name: str, options: ReadOptions) -> Source:
+        name, view = self._find(name), new_name()
+        relation, is_view = self._tables[name]
+        columns = columns_of(self._connection, f"{self._alias}.{relation}")
+        has_rowid = not is_view and "rowid" not in map(str.lower, columns)
+        place = "rowid" if has_rowid else "row_number() OVER ()"
+        self._connection.execute(
+            f"CREATE VIEW {view} AS SELECT *, 0 AS {FILE}, {place} AS {PLACE} FROM {self._alias}.{relation}"
+        )
+        return respelled(self._connection, Source(name, name, view, columns, "rowid" if has_rowid else "row"), options)
+
+    def _find(self, wanted: str) -> str:
+        for name in self._tables:
+            if wanted.lower() in (name.lower(), f"main.{name.lower()}"):
+                return name
+        listed = ", ".join(list(self._tables)[:_MOST_LISTED]) + ", ..." * (len(self._tables) > _MOST_LISTED)
+        raise InputError(f"{self._path} has no table {wanted!r}; choose from {listed or 'another file'}.")

@@ -1,0 +1,97 @@
+"""The files that a command line names, as one table."""
+
+import glob
+from collections.abc import Sequence
+from enum import Enum
+from pathlib import Path
+
+import duckdb
+
+from sqlad.cli.reading.casting import respelled, typed
+from sqlad.cli.reading.csv_file import read_csv
+from sqlad.cli.reading.json_file import read_json
+from sqlad.cli.reading.lines import only
+from sqlad.cli.reading.source import FILE, PLACE, ReadOptions, Source, TextTable, columns_of, new_name
+from sqlad.errors import InputError
+
+_COMPRESSED = (".gz", ".zst")
+_JSON_LINES = (".jsonl", ".ndjson")
+
+
+class Format(Enum):
+    CSV = "CSV"
+    JSON = "JSON"
+    PARQUET = "Parquet"
+    DUCKDB = "DuckDB"
+
+
+def expand(patterns: Sequence[str]) -> tuple[Path, ...]:
+    paths = []
+    for pattern in patterns:
+        if Path(pattern).is_dir():
+            raise InputError(f"{pattern} is a folder; name its files with a pattern, as in '{pattern}/**/*.parquet'.")
+        matched = [pattern] if Path(pattern).exists() else sorted(glob.glob(pattern, recursive=True))
+        files = [Path(each) for each in matched if Path(each).is_file()]
+        if not files:
+            raise InputError(
+                f"There is no file {pattern}; give the path of a local file, or a pattern such as '*.csv'."
+            )
+        paths += files
+    return tuple(dict.fromkeys(paths))
+
+
+def format_of(paths: Sequence[Path]) -> Format:
+    formats = {_format(path) for path in paths}
+    if len(formats) > 1 or (formats == {Format.DUCKDB} and len(paths) > 1):
+        raise InputError("Several files are read as one table, so all must be CSV, JSON or Parquet; audit them apart.")
+    return formats.pop()
+
+
+def extension(path: Path) -> str:
+    return (path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path).suffix.lower()
+
+
+def _format(path: Path) -> Format:
+    with path.open("rb") as file:
+        start = file.read(16)
+    if start[8:12] == b"DUCK" and b"\0" in start:
+        return Format.DUCKDB
+    if start.startswith(b"PAR1\x15") or extension(path) == ".parquet":
+        return Format.PARQUET
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"SQLite format 3")):
+        raise InputError(f"{path} is a workbook, an archive or a SQLite database; save the table as CSV or Parquet.")
+    return Format.JSON if extension(path) in (".json", *_JSON_LINES) else Format.CSV
+
+
+def read_files(
+    connection: duckdb.DuckDBPyConnection, paths: tuple[Path, ...], options: ReadOptions, scratch: Path
+) -> Source:
+    name, relation, kind = paths[0].name.lstrip(".").split(".")[0], new_name(), format_of(paths)
+    title = str(paths[0]) + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
+    if kind is Format.PARQUET:
+        listed = ", ".join(map(only, paths))
+        connection.execute(
+            f"CREATE VIEW {relation} AS SELECT *, file_index AS {FILE}, file_row_number + 1 AS {PLACE} "
+            f"FROM read_parquet([{listed}], union_by_name = true)"
+        )
+        source = Source(name, title, relation, columns_of(connection, relation), "row", paths)
+        return respelled(connection, source, options)
+
+    has_lines = kind is Format.CSV or all(extension(path) in _JSON_LINES for path in paths)
+    tables = [
+        read_csv(connection, path, options, scratch) if kind is Format.CSV else read_json(connection, path, has_lines)
+        for path in paths
+    ]
+    if kind is Format.CSV:
+        _require_same_columns(paths, tables)
+    parts = (f"(SELECT *, {number} AS {FILE} FROM ({table.query}))" for number, table in enumerate(tables))
+    connection.execute(f"CREATE TABLE {relation} AS {' UNION ALL BY NAME '.join(parts)}")
+    notes = tuple(note for table in tables for note in table.notes)
+    text = Source(name, title, relation, columns_of(connection, relation), "line" if has_lines else "row", paths, notes)
+    return typed(connection, text, options, [each for table in tables for each in table.date_formats])
+
+
+def _require_same_columns(paths: Sequence[Path], tables: Sequence[TextTable]) -> None:
+    for path, table in zip(paths, tables, strict=True):
+        if differing := sorted(set(map(str.lower, table.names)) ^ set(map(str.lower, tables[0].names))):
+            raise InputError(f"Only one of {paths[0]} and {path} has a column {differing[0]!r}; audit them apart.")

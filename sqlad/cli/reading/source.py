@@ -1,0 +1,61 @@
+"""A table that is ready to be audited, and the options that say how to read one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+from uuid import uuid4
+
+import duckdb
+
+FILE, PLACE = "_sqlad_file", "_sqlad_place"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    sep: str | None = None
+    quote: str = '"'
+    escape: str | None = None
+    encoding: str | None = None
+    skip: int | None = None
+    header: bool | None = None
+    decimal: str = "."
+    thousands: str | None = None
+    units: tuple[str, ...] = ()
+    date_formats: tuple[str, ...] = ()
+    as_written: frozenset[str] = frozenset()
+    """Columns, in lower case, that the user has excluded or called text, so their spelling is no concern."""
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    """The table's name, or the first file's without its extensions. Models are stored under it."""
+    title: str
+    located: str
+    """A relation with the columns, FILE (a position in `files`) and PLACE."""
+    columns: dict[str, str]
+    """The type of each."""
+    place: str
+    """What PLACE counts: 'line', 'row' or 'rowid'."""
+    files: tuple[Path, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class TextTable(NamedTuple):
+    """One CSV or JSON file, loaded but not yet typed."""
+
+    query: str
+    """Gives the columns and PLACE."""
+    names: list[str]
+    date_formats: list[str]
+    """Those that DuckDB has sniffed."""
+    notes: list[str]
+
+
+def new_name() -> str:
+    return f"sqlad_{uuid4().hex}"
+
+
+def columns_of(connection: duckdb.DuckDBPyConnection, relation: str) -> dict[str, str]:
+    described = connection.execute(f"DESCRIBE FROM {relation}").fetchall()
+    return {name: kind for name, kind, *_ in described if name not in (FILE, PLACE)}

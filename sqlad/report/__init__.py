@@ -1,0 +1,1 @@
+"""The result of an audit, and the HTML page that shows it."""

@@ -1,0 +1,85 @@
+"""What an audit found in one table. It holds the rows' keys and judged columns, and none of their free text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+
+class Problem(NamedTuple):
+    """A row of `sqlad_summary`."""
+
+    column_name: str | None
+    kind: str
+    observed: str | None
+    suggested: str | None
+    affected_rows: int | None
+    reason: str
+    score: float | None
+
+
+class ColumnUse(NamedTuple):
+    name: str
+    role: str | None
+    """None if the model lacks the column."""
+    note: str | None
+    """Why it has that role."""
+    why_not_judged: str | None
+
+
+class Dependency(NamedTuple):
+    parent: str
+    child: str
+    strength: float
+
+
+class Outlier(NamedTuple):
+    file: int
+    place: int
+    type: int
+    score: float
+    subspace: list[str]
+    reason: str
+    numbers: list[float | None]
+    factors: list[float | None]
+    """Like `numbers`, one for each of `Outliers.features`."""
+
+
+class Outliers(NamedTuple):
+    features: list[str]
+    worst: list[Outlier]
+    """The worst of each type."""
+    counts: dict[int, int]
+    """The size of each type."""
+    sample: list[list[float | None]]
+    """The features of some rows drawn at random."""
+
+
+@dataclass(frozen=True)
+class TableAudit:
+    title: str
+    files: tuple[str, ...]
+    place: str
+    """What a finding's `place` counts: 'line', 'row' or 'rowid'."""
+    rows: int
+    flagged_rows: int
+    columns: list[ColumnUse]
+    problems: list[Problem]
+    findings: pa.Table
+    """Worst first: `file` (a position in `files`), `place`, the fields of a finding, and `record`."""
+    notes: tuple[str, ...] = ()
+    dependencies: tuple[Dependency, ...] = ()
+    outliers: Outliers | None = None
+
+    @property
+    def keys(self) -> list[str]:
+        return [column.name for column in self.columns if column.role == "key"]
+
+    @property
+    def judged(self) -> int:
+        return sum(column.why_not_judged is None for column in self.columns)
+
+    def each_finding(self, most: int | None = None) -> Iterator[dict[str, Any]]:
+        for batch in self.findings.slice(0, most).to_batches(4096):
+            yield from batch.to_pylist()
