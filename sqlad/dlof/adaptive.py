@@ -26,8 +26,7 @@ _GLOBAL_K = 16
 _CORE_SHARE = 0.85
 _LEAST_GLOBAL_RADIUS = 0.05
 _TIE_SHARE = 0.1
-_LOCAL_START = 0.4
-_FENCE_START = 0.8
+_COUNTS_FROM = 0.4
 _FAR = 1e3
 _SUBSPACE_SHARE = 0.5
 _APPROXIMATE = np.empty(0, np.int64)
@@ -55,7 +54,7 @@ def fit(numbers: Floats, blocks: Blocks, options: DlofOptions) -> Scorer:
         np.exp(cutoff.cutoff(np.log(scores), np.log(_lowest(len(columns))), len(groups)))
         for scores, columns in zip(local, groups, strict=True)
     ]
-    return replace(silent, cutoffs=np.array([*cutoffs, cutoff.cutoff(distant, 1 + 2 / np.sqrt(len(points)))]))
+    return replace(silent, cutoffs=np.array([*cutoffs, cutoff.cutoff(distant, 1.5 + 1.5 / np.sqrt(len(points)))]))
 
 
 def _lowest(width: int) -> float:
@@ -81,14 +80,14 @@ def _global_view(points: Points, blocks: Blocks, floors: Floats) -> View:
 
 def score(look: Look) -> tuple[Floats, float]:
     """Each row's score, and the score that an outlier exceeds."""
-    scores = np.fmax(np.fmax.reduce(_view_scores(look)), _discounted(np.fmax.reduce(_fenced(look)), _FENCE_START))
+    scores = np.fmax(np.fmax.reduce(_view_scores(look)), _discounted(np.fmax.reduce(_fenced(look))))
     return scores, BAR if np.isfinite(look.scorer.cutoffs).any() else np.inf
 
 
 def _view_scores(look: Look) -> Floats:
     """Shape (views, rows), the global view last. NaN where a view has nothing to say."""
     progress = (look.means - 1) / (np.minimum(look.scorer.cutoffs, _FAR)[:, None] - 1)
-    scores = _discounted(progress, _LOCAL_START)
+    scores = _discounted(progress)
     scores[-1] = np.where(progress[-1] < 0, look.means[-1], 1 + (BAR - 1) * progress[-1])
     return scores
 
@@ -98,9 +97,13 @@ def _fenced(look: Look) -> Floats:
     return look.scorer.fences.progress(look.points).astype(np.float64)
 
 
-def _discounted(progress: Floats, start: float) -> Floats:
-    """The worst of many views is high by chance, so each counts only from `start` of the way to its cut-off."""
-    return np.where(progress > start, 1 + (BAR - 1) * np.minimum(progress, (progress - start) / (1 - start)), np.nan)
+def _discounted(progress: Floats) -> Floats:
+    """The worst of many views is high by chance, so each counts only from part of the way to its cut-off."""
+    return np.where(
+        progress > _COUNTS_FROM,
+        1 + (BAR - 1) * np.minimum(progress, (progress - _COUNTS_FROM) / (1 - _COUNTS_FROM)),
+        np.nan,
+    )
 
 
 def explain(look: Look) -> tuple[Floats, Bools]:
@@ -108,8 +111,9 @@ def explain(look: Look) -> tuple[Floats, Bools]:
 
     Over the columns of the view that gave the score, the factors' mean is the score.
     """
-    scores, alone = _view_scores(look), _discounted(_fenced(look), _FENCE_START)
-    worst = np.nan_to_num(np.vstack([scores, np.fmax.reduce(alone)]), nan=-1).argmax(axis=0)
+    scores, alone = _view_scores(look), _discounted(_fenced(look))
+    every = np.vstack([scores, np.fmax.reduce(alone)])
+    worst = np.where(np.isnan(every).all(axis=0), len(scores) - 1, np.nan_to_num(every, nan=-1).argmax(axis=0))
     factors = look.factors[-1] * (scores[-1] / look.means[-1])
     deciding = np.ones(factors.shape, np.bool_)
     for number in np.unique(worst[worst != len(scores) - 1]).tolist():

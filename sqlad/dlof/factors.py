@@ -121,8 +121,8 @@ def local_view(
 ) -> View:
     """Compare a row's density with that of its neighbours.
 
-    Ties would make densities infinite. So no radius is less than its column's `floors`, of shape (columns, blocks),
-    or than a quantile of the radii that ties have left above zero: `tie_share`, and higher the more ties there are.
+    Ties would make densities infinite. So no radius is less than a quantile of those above zero: `tie_share`, and
+    higher the more ties there are. Where there are any, `floors`, of shape (columns, blocks), is a limit too.
     """
     present = ~np.isnan(points)
     view = View(
@@ -134,7 +134,7 @@ def local_view(
         radius = np.fmax.reduce(np.abs(view.values(column, found[column % len(found)]) - values), initial=0)
         tied = blocks.count((radius == 0) & present[column]) / np.maximum(blocks.count(present[column]), 1)
         untied = blocks.quantile(np.where(radius > 0, radius, np.nan), np.maximum(tie_share, 0.9 * tied))
-        radii[column] = np.fmax(radius, np.fmax(np.fmax(floors[column], untied), _FINEST)[blocks.ids])
+        radii[column] = np.fmax(radius, np.fmax(np.fmax(floors[column] * (tied > 0), untied), _FINEST)[blocks.ids])
     reach, _ = replace(view, radii=radii).reach(points, found)
     return replace(view, radii=radii, densities=np.nan_to_num(1 / reach))
 

@@ -10,25 +10,34 @@ from sqlad.dlof.scaling import Points
 from sqlad.errors import require
 
 _NEAREST = float(np.arcsinh(4))
+_LEAST_RUN_UP = 0.3
 
 
 @dataclass(frozen=True)
 class Fences:
-    """How far below and above its centre each scaled column's ordinary values reach."""
+    """Distances from each scaled column's centre, below and above it. Shape (2, columns)."""
 
-    below: Floats
-    above: Floats
+    usual: Floats
+    """As far as all but a few rows go."""
+    limits: Floats
+    """As far as any ordinary row may."""
 
     def __post_init__(self) -> None:
-        require(self.below.ndim == 1 and self.below.shape == self.above.shape, "DLOF fences")
-        require((self.below > 0).all() and (self.above > 0).all(), "DLOF fences")
+        require(self.usual.ndim == 2 and len(self.usual) == 2 and self.usual.shape == self.limits.shape, "DLOF fences")
+        require((self.usual < self.limits).all(), "DLOF fences")
 
     @classmethod
     def fit(cls, points: Points) -> "Fences":
-        below, above = ([cutoff(side * column, _NEAREST, 2 * len(points)) for column in points] for side in (-1, 1))
-        return cls(np.array(below), np.array(above))
+        usual, limits = np.zeros((2, 2, len(points)))
+        for side, column in np.ndindex(limits.shape):
+            distances = points[column] if side else -points[column]
+            limit = cutoff(distances, _NEAREST, 2 * len(points))
+            ordinary = np.append(distances[distances < limit], 0)
+            usual[side, column] = np.partition(ordinary, at := int(0.995 * len(ordinary)))[at]
+            limits[side, column] = max(limit, usual[side, column] + _LEAST_RUN_UP)
+        return cls(usual, limits)
 
     def progress(self, points: Points) -> Points:
-        """0 at the centre and 1 at a fence."""
-        below, above = ((1 / fence).astype(np.float32)[:, None] for fence in (-self.below, self.above))
-        return np.maximum(points * below, points * above)
+        """0 where the usual values end, and 1 at a limit."""
+        starts, paces = (table.astype(np.float32)[:, :, None] for table in (self.usual, 1 / (self.limits - self.usual)))
+        return np.maximum((-points - starts[0]) * paces[0], (points - starts[1]) * paces[1])

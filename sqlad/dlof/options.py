@@ -29,6 +29,8 @@ class DlofOptions:
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise InputError(f"{self.method!r} is not a method; choose 'adaptive' or 'paper'.")
+        if not (isinstance(self.seed, int) and 0 <= self.seed < 2**64):
+            raise InputError(f"seed is {self.seed!r}; give a whole number from 0.")
         for option in ("features", "segment_by"):
             self._check_names(option)
         for option in ("partition_size", "k", "min_features", "max_features"):
@@ -37,9 +39,9 @@ class DlofOptions:
                 raise InputError(f"{option} is {count!r}; give a whole number of at least 1, or leave it out.")
         if self.k is not None and self.k > _MOST_NEIGHBOURS:
             raise InputError(f"k is {self.k}, more than a reference sample holds; give at most {_MOST_NEIGHBOURS}.")
-        if self.cp is not None and not 0 < self.cp <= 1:
+        if self.cp is not None and not (isinstance(self.cp, int | float) and 0 < self.cp <= 1):
             raise InputError(f"cp is {self.cp!r}; give a share of the rows above 0 and at most 1, such as 0.03.")
-        if self.threshold is not None and not 0 < self.threshold < math.inf:
+        if self.threshold is not None and not (isinstance(self.threshold, int | float) and self.threshold > 0):
             raise InputError(f"threshold is {self.threshold!r}; give a factor above 0, such as 1.5.")
         if (self.min_features or 1) > (self.max_features or math.inf):
             raise InputError("min_features is greater than max_features; lower the one or raise the other.")

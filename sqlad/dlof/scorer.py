@@ -33,7 +33,7 @@ class Scorer:
         require(np.array_equal(covered, np.arange(width)), "DLOF partitions")
         require(self.overall is None or np.array_equal(self.overall.columns, covered), "DLOF global view")
         require((self.overall is None) == (self.fences is None), "DLOF fences")
-        require(self.fences is None or len(self.fences.below) == width, "DLOF fences")
+        require(self.fences is None or self.fences.limits.shape[1] == width, "DLOF fences")
         expected = 1 if self.overall is None else len(self.views)
         require(self.cutoffs.shape == (expected,) and (self.cutoffs > 1).all(), "DLOF cut-offs")
 

@@ -21,6 +21,7 @@ from sqlad.errors import require
 
 MOST_SEGMENTS = 200_000
 _COMMON_ROWS = 16
+_UNCOMMON = np.uint64(1 << 63)
 _LAST = np.iinfo(np.uint64).max
 
 
@@ -91,9 +92,8 @@ class Sampler:
         rows = len(segments)
         keys = combine([segments, *(numbers + 0).view(np.uint64)], rows)
         points = np.nan_to_num(self.scaling.apply(numbers, np.zeros(rows, np.int64)), nan=np.inf) + 0
-        ranks = combine([np.full(rows, self.seed % 2**64, np.uint64), *points.view(np.int32), segments], rows)
-        ranks[self.common.find(keys) >= 0] = 0
-        return keys, ranks
+        ranks = combine([np.full(rows, self.seed, np.uint64), *points.view(np.int32), segments], rows)
+        return keys, np.where(self.common.find(keys) >= 0, ranks & ~_UNCOMMON, ranks | _UNCOMMON)
 
 
 class SegmentSample:
@@ -146,13 +146,13 @@ class SegmentSample:
         rows = rows.take(np.argsort(rows.segments, kind="stable")[np.count_nonzero(rows.segments < 0) :])
 
         # Common rows stand for themselves and the others for the rest of their segment. Draw at even steps of that.
-        common = rows.ranks == 0
+        common = rows.ranks < _UNCOMMON
         sure, other = (np.bincount(rows.segments, rows.copies * which, len(chosen)) for which in (common, ~common))
         weights = rows.copies * np.where(common, 1, ((totals - sure) / np.maximum(other, 1))[rows.segments])
         blocks = Blocks.of_sizes(np.minimum(totals, self._sampler.rows_each))
         steps = (np.cumsum(totals) - totals)[blocks.ids] + (blocks.places + 0.5) * (totals / blocks.sizes)[blocks.ids]
         drawn = np.searchsorted(np.cumsum(weights), steps)
-        drawn = drawn[np.argsort(blocks.ids + np.random.default_rng(self._sampler.seed % 2**64).random(len(drawn)))]
+        drawn = drawn[np.argsort(blocks.ids + np.random.default_rng(self._sampler.seed).random(len(drawn)))]
         values = tuple(pa.concat_arrays(texts).take(chosen) for texts in self._values)
         return Segments(self._sampler.by, values), np.ascontiguousarray(rows.numbers[drawn].T), blocks
 

@@ -79,7 +79,7 @@ def plan(sample: Batch, options: DlofOptions) -> DlofPlan:
     known = np.flatnonzero(np.isfinite(numbers).any(axis=0))
     if not len(known):
         raise InputError("The features hold no numbers to learn from; choose other columns or rows.")
-    rows = known[np.random.default_rng(options.seed % 2**64).permutation(len(known))[: cutoff.MOST_ROWS]]
+    rows = known[np.random.default_rng(options.seed).permutation(len(known))[: cutoff.MOST_ROWS]]
     keys, sampler = segment_keys(sample, by), None
     if by:
         rows_each = int(np.clip(_SEGMENT_CELLS // (len(features) * len(group(keys)[1])), *_SEGMENT_ROWS))

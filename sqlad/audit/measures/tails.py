@@ -79,7 +79,10 @@ def wild_odds(fence: float) -> Floats:
 
 
 def _odds_above(rows: Observed, misplaced: Misplaced, chances: float) -> Floats:
+    # A lumpy tail can put the fitted fence absurdly far from any row.
+    furthest = np.sort(rows.distances)[-_FEWEST_OF_A_KIND:].min(initial=np.inf) + 1 + np.log(chances) / 4
     fence = cutoff(rows.distances, NEAREST_FENCE, chances)
+    fence = fence if np.isinf(fence) else min(fence, max(furthest, NEAREST_FENCE))
     odds = np.maximum.accumulate(np.maximum(wild_odds(fence), np.minimum(misplaced.odds, MOST_ODDS)))
     if (real := _last_real(rows, odds, misplaced)) > 0:
         nearby = rows.distances[np.abs(rows.distances - real) < 2 * _CROWD_WIDTH]
@@ -119,4 +122,8 @@ def _last_crowd(doubted: Floats, misplaced: Floats, fewest: float) -> float:
     doubted = np.sort(doubted)
     near = np.arange(1, len(doubted) + 1) - np.searchsorted(doubted, doubted - _CROWD_WIDTH)
     expected = np.interp(doubted, GRID, np.convolve(misplaced, np.ones(round(_CROWD_WIDTH / STEP)))[: len(GRID)])
-    return float(doubted[near >= fewest + 3 * expected].max(initial=0))
+    crowded = np.flatnonzero(near >= fewest + 3 * expected)
+    if not len(crowded):
+        return 0
+    stragglers = doubted[crowded[-1] :]
+    return float(stragglers[np.argmax(np.diff(stragglers, append=np.inf) > 2 * _CROWD_WIDTH)])

@@ -96,7 +96,7 @@ def plan(sample: Batch, seed: int) -> MeasurePlan | None:
     fitted = {column: Units.fit(held) for column, held in known.items()}
     units = {column: each for column, each in fitted.items() if each}
     dlof_plan = dlof.plan(sample, dlof.DlofOptions(seed=seed))
-    sample = sample.take(np.random.default_rng(seed % 2**64).permutation(len(sample)))
+    sample = sample.take(np.random.default_rng(seed).permutation(len(sample)))
     if not units:
         return MeasurePlan(sample.rows, sample.columns, {}, (), {}, dlof_plan)
 
