@@ -1,4 +1,4 @@
-"""The default method: a local view of each group of dependent columns, and a global view of all of them.
+"""The default method: a local view of each group of dependent columns, a global view, and each column alone.
 
 A view's mean factor is rescaled so that its own cut-off lands on `BAR`, and a row's score is that of its worst view.
 """
@@ -28,38 +28,42 @@ _LEAST_GLOBAL_RADIUS = 0.05
 _TIE_SHARE = 0.1
 _COUNTS_FROM = 0.4
 _FAR = 1e3
+"""Stands in for the cut-off of a view that has too few rows for one."""
+_CURED = 0.75
 _SUBSPACE_SHARE = 0.5
 _APPROXIMATE = np.empty(0, np.int64)
 
 
 def fit(numbers: Floats, blocks: Blocks, options: DlofOptions) -> Scorer:
+    """`numbers` has the shape (columns, rows), and each block is in random order."""
     scaling = robust_scaling(numbers, blocks)
     points = scaling.apply(numbers, blocks.ids)
     floors = np.minimum([blocks.resolution(column) for column in points], 1)
-    chosen = blocks.places < _LOCAL_ROWS
-    reference, within = points.compress(chosen, axis=1), blocks.keep(chosen)
-    k, large = paper.neighbourhoods(within, options) if options.cp else (options.k or _K, _APPROXIMATE)
     some = blocks.leading(cutoff.MOST_ROWS)
-    groups = by_dependence(points[:, some[np.argsort(blocks.places[some])]], options.partition_size or _PARTITION_SIZE)
+    sample, chosen = points.take(some, axis=1), blocks.places < _LOCAL_ROWS
+    reference, within = points.compress(chosen, axis=1), blocks.keep(chosen)
+
+    groups = by_dependence(sample[:, np.argsort(blocks.places[some])], options.partition_size or _PARTITION_SIZE)
+    k, large = paper.neighbourhoods(within, options) if options.cp else (options.k or _K, _APPROXIMATE)
     partitions = tuple(
         local_view(columns, reference[columns], within, floors[columns], k, large, _TIE_SHARE) for columns in groups
     )
-    overall, sample = _global_view(reference, within, floors), points.take(some, axis=1)
+    overall = _global_view(reference, within, floors)
     silent = Scorer(scaling, partitions, overall, Fences.fit(sample), np.full(len(groups) + 1, np.inf))
     if blocks.sizes.max() <= max(k, cutoff.FEWEST_ROWS):
         return silent
-    *local, distant = Look(silent, sample, blocks.ids[some]).means
+    return replace(silent, cutoffs=_cutoffs(Look(silent, sample, blocks.ids[some])))
+
+
+def _cutoffs(sample: Look) -> Floats:
+    """The fewer columns a view has, the more its scores vary by chance, and the higher its least cut-off is."""
+    *local, distant = sample.means
     # A local factor is a ratio of densities, whose tail is a power law.
     cutoffs = [
-        np.exp(cutoff.cutoff(np.log(scores), np.log(_lowest(len(columns))), len(groups)))
-        for scores, columns in zip(local, groups, strict=True)
+        np.exp(cutoff.cutoff(np.log(means), np.log(1.2 + 3 / len(view.columns) ** 2), len(local)))
+        for means, view in zip(local, sample.scorer.partitions, strict=True)
     ]
-    return replace(silent, cutoffs=np.array([*cutoffs, cutoff.cutoff(distant, 1.5 + 1.5 / np.sqrt(len(points)))]))
-
-
-def _lowest(width: int) -> float:
-    """The least cut-off of a local view. In one or two columns, chance alone makes dense and sparse spots."""
-    return 1.2 + 3 / width**2
+    return np.array([*cutoffs, cutoff.cutoff(distant, 1.5 + 1.5 / np.sqrt(len(sample.points)))])
 
 
 def _global_view(points: Points, blocks: Blocks, floors: Floats) -> View:
@@ -99,11 +103,8 @@ def _fenced(look: Look) -> Floats:
 
 def _discounted(progress: Floats) -> Floats:
     """The worst of many views is high by chance, so each counts only from part of the way to its cut-off."""
-    return np.where(
-        progress > _COUNTS_FROM,
-        1 + (BAR - 1) * np.minimum(progress, (progress - _COUNTS_FROM) / (1 - _COUNTS_FROM)),
-        np.nan,
-    )
+    steeper = (progress - _COUNTS_FROM) / (1 - _COUNTS_FROM)
+    return np.where(steeper > 0, 1 + (BAR - 1) * np.minimum(progress, steeper), np.nan)
 
 
 def explain(look: Look) -> tuple[Floats, Bools]:
@@ -143,5 +144,5 @@ def _shares_of_blame(look: Look, number: int, rows: Ints) -> Floats:
         without[column] = np.nan
         falls[column] = 1 - np.fmax(mean_factor(view.factors(without, blocks)) - 1, 0) / excess
     # Where no one column will do, several are wrong at once, and their own factors tell which.
-    shares = np.where(falls.max(axis=0) >= 0.75, np.maximum(falls, 0), np.maximum(own - 1, 0))
+    shares = np.where(falls.max(axis=0) >= _CURED, np.maximum(falls, 0), np.maximum(own - 1, 0))
     return np.where(np.isnan(own), np.nan, shares)

@@ -30,11 +30,11 @@ class Fences:
     def fit(cls, points: Points) -> "Fences":
         usual, limits = np.zeros((2, 2, len(points)))
         for side, column in np.ndindex(limits.shape):
-            distances = points[column] if side else -points[column]
+            distances = points[column].astype(np.float64) * (1 if side else -1)
             limit = cutoff(distances, _NEAREST, 2 * len(points))
             ordinary = np.append(distances[distances < limit], 0)
             usual[side, column] = np.partition(ordinary, at := int(0.995 * len(ordinary)))[at]
-            limits[side, column] = max(limit, usual[side, column] + _LEAST_RUN_UP)
+            limits[side, column] = np.maximum(limit, usual[side, column] + _LEAST_RUN_UP)
         return cls(usual, limits)
 
     def progress(self, points: Points) -> Points:
