@@ -18,7 +18,8 @@ _COINCIDENCE = 100.0
 """The most that a repair gains by coming out whole."""
 _ODD_RESULT = 10.0
 _SLIP_DENSITY = 10.0
-_LEARNED_ROWS, _ROUNDS, _EVEN_SHARE = 500, 20, 0.15
+_LEARNED_ROWS, _ROUNDS = 500, 20
+_PRIOR_ROWS, _PRIOR_SHARE = 0.6, 0.15
 _TEMPER = 0.8
 """Columns are taken to be independent, which they are not, so their densities are not given full weight."""
 
@@ -46,7 +47,7 @@ def with_faults_known(identity: Identity, sample: Batch) -> Identity:
     for _ in range(_ROUNDS):
         shares = likelihoods * rates[:, :, None]
         counts = (shares / shares.sum(axis=(0, 1))).sum(axis=2)
-        rates = counts + prior * (1 + _EVEN_SHARE * counts.mean())
+        rates = counts + prior * (_PRIOR_ROWS + _PRIOR_SHARE * counts.mean())
     operands = (
         replace(operand, slips=slips, other_faults=others)
         for operand, (slips, others) in zip(identity.operands, (rates / rates.mean()).tolist(), strict=True)
