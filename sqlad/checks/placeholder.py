@@ -10,6 +10,7 @@ from sqlad.checks.rule import Rule, offer_cells
 from sqlad.columns.batch import Batch
 from sqlad.columns.placeholders import can_hold_placeholders, is_stock_value
 from sqlad.columns.spelling import spell_number
+from sqlad.errors import require
 from sqlad.findings.detector import Suspicions
 from sqlad.findings.finding import Explanation, Kind
 
@@ -25,6 +26,10 @@ class Placeholder(Rule):
     low: float
     high: float
     """Where 99% of the column's other values lie."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(np.isfinite((self.value, self.low, self.high)).all(), "a placeholder")
 
     @property
     def uses(self) -> tuple[int, ...]:

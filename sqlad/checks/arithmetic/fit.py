@@ -14,6 +14,7 @@ from sqlad.checks.arithmetic.tolerance import share_held, strain_of, with_tolera
 _DOUBLE_PRECISION, _SINGLE_PRECISION = 1e-12, 1e-6
 _LEAST_HELD = 0.8
 _COARSE = 0.001
+_ROWS_PER_COEFFICIENT = 10
 
 
 def fit_identity(probe: Probe, target: int, terms: Sequence[Term]) -> Identity | None:
@@ -26,13 +27,15 @@ def fit_identity(probe: Probe, target: int, terms: Sequence[Term]) -> Identity |
     # Rows in which all is zero prove nothing, nor do copies of a row, and with few distinct rows anything fits.
     telling = ~probe.is_commonest(target)[complete]
     mixture = sum(np.sqrt(2 + at) * own[telling] for at, own in enumerate(numbers.values()))
-    if len(np.unique(mixture)) < 7 + 2 * len(terms):
+    spare_rows = len(np.unique(mixture)) - 7 - 2 * len(terms)
+    if spare_rows < 0:
         return None
     fitted = _refit(rough, numbers)
     if fitted is None or share_held(fitted, numbers) < _LEAST_HELD:
         return None
     rounded = _with_round_coefficients(fitted, numbers)
-    if _is_only_a_trend(rounded, numbers, probe.size(target)):
+    fitted_sizes = {abs(term.coefficient) for term in rounded.terms} - {1}
+    if spare_rows < _ROWS_PER_COEFFICIENT * len(fitted_sizes) or _is_only_a_trend(rounded, numbers, probe.size(target)):
         return None
     identity = with_tolerance(rounded, numbers, probe.sample)
     if identity is None or identity.test_numbers(numbers)[1][telling].mean() > 1 - _LEAST_HELD:
