@@ -17,6 +17,20 @@ CREATE TABLE IF NOT EXISTS models (
     PRIMARY KEY (name, version)
 );
 
+-- Findings that are fine. Users write it, and every field that is set must match.
+CREATE TABLE IF NOT EXISTS accepted (
+    column_name VARCHAR,
+    value VARCHAR,
+    min_value VARCHAR,
+    max_value VARCHAR,
+    key_column VARCHAR,
+    key_value VARCHAR,
+    kind VARCHAR,
+    model VARCHAR,
+    note VARCHAR,
+    origin VARCHAR
+);
+
 CREATE OR REPLACE VIEW columns AS
 SELECT name, version, unnest(columns, max_depth := 2) FROM models;
 

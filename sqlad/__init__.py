@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sqlad.engine.registration import connect, register, unregister
+    from sqlad.engine.registration import connect, register, to_pgmpy, unregister
 
-__all__ = ["connect", "register", "unregister"]
+__all__ = ["connect", "register", "to_pgmpy", "unregister"]
 
 
 def __getattr__(name: str) -> object:

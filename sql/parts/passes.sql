@@ -1,5 +1,6 @@
 -- The passes that every table function starts with. Stored macros cannot call each other, so this text is put in
 -- place of `$passes`. With a stored model `$learns` is false, and the source is not read here.
+-- `$training` is the source, unless the function has a `train_on`.
 --
 -- Each step takes the job from the step before, which fixes their order. A step that fails returns its message,
 -- and `error` raises it: an exception from Python would reach the user behind a prefix about UDFs.
@@ -23,7 +24,7 @@ _sqlad_planned AS MATERIALIZED (        -- structure, from a sample
             SELECT system.main._sqlad_sample({'row': _sqlad_row, 'lot': lot}, job) AS taken
             FROM (
                 SELECT *, hash(place + (salt << 31)) AS lot
-                FROM (SELECT _sqlad_row, row_number() OVER () AS place FROM query_table(source) _sqlad_row),
+                FROM (SELECT _sqlad_row, row_number() OVER () AS place FROM query_table($training) _sqlad_row),
                      _sqlad_begun)
             WHERE $learns AND lot / 2e0 ** 64 * place < 1.05 * sample_rows))),
 
@@ -33,6 +34,6 @@ _sqlad_ready AS MATERIALIZED (          -- counts, from every row, unless the sa
         SELECT system.main._sqlad_finish((SELECT job FROM _sqlad_planned), sum(taken)) AS step
         FROM (
             SELECT system.main._sqlad_count(_sqlad_row, _sqlad_job) AS taken
-            FROM query_table(source) _sqlad_row,
+            FROM query_table($training) _sqlad_row,
                  (SELECT job AS _sqlad_job FROM _sqlad_planned WHERE needs_counting)
             WHERE $learns)))

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from sqlad.arrays import Bools, Ints
+from sqlad.audit.feedback import Feedback
 from sqlad.audit.model import Method, Model
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column
@@ -21,8 +22,11 @@ class Auditor:
     `exclude` hides columns that the models have: they are judged as unknown, and no finding speaks of them.
     """
 
-    def __init__(self, models: Mapping[Method, Model], exclude: Sequence[str] = ()) -> None:
+    def __init__(
+        self, models: Mapping[Method, Model], exclude: Sequence[str] = (), feedback: Feedback | None = None
+    ) -> None:
         self.models = models
+        self.feedback = feedback or Feedback()
         by_name = {column.name.lower(): column for model in models.values() for column in model.columns}
         self.columns = tuple(by_name.values())
         self.hidden = {name.lower() for name in exclude}
@@ -38,10 +42,10 @@ class Auditor:
     @classmethod
     def of(cls, model: Model | None) -> "Auditor":
         """Without a model, as for a source with no rows, it finds nothing."""
-        return cls(dict.fromkeys(model.methods, model) if model else {})
+        return cls(model.by_method if model else {})
 
     def find(self, rows: pa.RecordBatch) -> Findings:
-        findings = assign_blame(self.detectors, Batch(rows, self.columns))
+        findings = self.feedback.apply(rows, assign_blame(self.detectors, Batch(rows, self.columns)))
         if not self.hidden:
             return findings
         shown = [

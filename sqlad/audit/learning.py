@@ -7,14 +7,17 @@ model = planned.finish(tally)
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
 
 from sqlad import checks, dlof, laff
 from sqlad.audit import measures
+from sqlad.audit.auditor import Auditor
 from sqlad.audit.model import Method, Model
+from sqlad.audit.profile import PROFILED_ROWS, profile_columns
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Role
 from sqlad.columns.roles import describe_columns
@@ -36,6 +39,8 @@ class Recipe:
     options: laff.LaffOptions | dlof.DlofOptions | AuditOptions = field(default_factory=AuditOptions)
     exclude: tuple[str, ...] = ()
     roles: Mapping[str, str] = field(default_factory=dict)
+    profiled: bool = True
+    """Whether later data may be compared with the model, as with every stored one."""
 
     @property
     def sample_rows(self) -> int:
@@ -70,17 +75,32 @@ class ModelPlan:
     """By the field of `Model` that each one fills."""
     needs_counting: bool = True
     """If not, counting only gives `training_rows`."""
+    profiled: pa.RecordBatch | None = None
+    """The rows to take the columns' profiles from."""
 
     def tally(self) -> ModelTally:
         return ModelTally(self.columns, {name: part.tally() for name, part in self.parts.items()})
 
     def finish(self, tally: ModelTally) -> Model:
         parts = {name: part.finish(tally.parts[name], tally.rows) for name, part in self.parts.items()}
-        return Model(self.columns, self.excluded, tally.rows, self.methods, **parts)
+        model = Model(self.columns, self.excluded, tally.rows, self.methods, **parts)
+        if self.profiled is None:
+            return model
+        used = {column for method in model.methods for column in model.uses(method)}
+        findings = Auditor.of(model).find(self.profiled)
+        return replace(model, profiles=profile_columns(Batch(self.profiled, self.columns), used, findings))
 
 
 def plan(sample: pa.RecordBatch, recipe: Recipe) -> ModelPlan:
     """`sample` is uniform, and has from one to `recipe.sample_rows` rows."""
+    planned = _plan_parts(sample, recipe)
+    if not recipe.profiled:
+        return planned
+    rows = np.random.default_rng(recipe.options.seed).permutation(len(sample))[:PROFILED_ROWS]
+    return replace(planned, profiled=sample.take(rows))
+
+
+def _plan_parts(sample: pa.RecordBatch, recipe: Recipe) -> ModelPlan:
     columns = describe_columns(sample, recipe.exclude, recipe.roles)
     if not columns:
         raise InputError("Every column is excluded, which leaves nothing to judge; exclude fewer.")

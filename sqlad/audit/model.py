@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from sqlad.audit.measures import MeasureModel, as_detector
+from sqlad.audit.profile import Profile, check_profiles
 from sqlad.checks import ChecksModel
 from sqlad.columns.column import Column
 from sqlad.dlof import DlofModel
@@ -32,6 +33,12 @@ class Model:
     measures: MeasureModel | None = None
     """DLOF in the contexts that the audit chose."""
     checks: ChecksModel | None = None
+    profiles: tuple[Profile, ...] = ()
+    """For each column, unless the model is used once and for no comparison."""
+
+    @property
+    def by_method(self) -> dict[Method, "Model"]:
+        return dict.fromkeys(self.methods, self)
 
     @property
     def outliers(self) -> DlofModel | None:
@@ -54,6 +61,7 @@ class Model:
     def check(self) -> None:
         """Raise ModelError unless the parts fit the columns."""
         require(len({column.name.lower() for column in self.columns}) == len(self.columns), "a column is repeated")
+        check_profiles(self.profiles, len(self.columns))
         for part in (self.laff, self.dlof, self.measures, self.checks):
             if part:
                 part.check_against(self.columns)

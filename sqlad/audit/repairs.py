@@ -65,6 +65,8 @@ class Repairer:
         for column in model.laff.judges:
             name = model.columns[column].name
             gaps = np.setdiff1d(np.flatnonzero(to_bools(batch.array(column).is_null())), findings.rows)
+            accepted = self.auditor.feedback.accepts(rows, gaps, [(name, Kind.MISSING, None)] * len(gaps))
+            gaps = gaps[~np.array(accepted, np.bool_)]
             if not len(gaps) or name.lower() in self.auditor.hidden:
                 continue
             predictions = laff.predict(model.laff, batch.take(gaps), name).to_pylist()

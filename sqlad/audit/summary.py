@@ -74,6 +74,7 @@ class Summary:
             lines += [
                 Line(note.column_name, note.kind, note.observed, None, note.affected_rows, note.reason)
                 for note in self._model.checks.table_notes(self._notes, self._model.columns)
+                if not self._auditor.feedback.accepts_note(note.column_name, note.kind, note.observed)
             ]
         if self._auditor.models:
             lines += _not_judged(self._auditor, self._fields)

@@ -3,6 +3,7 @@
 import click
 
 from sqlad.cli.audit import audit
+from sqlad.cli.export import export
 from sqlad.cli.sql import sql
 
 
@@ -13,4 +14,5 @@ def main() -> None:
 
 
 main.add_command(audit)
+main.add_command(export)
 main.add_command(sql)

@@ -8,12 +8,14 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 import pyarrow as pa
 
+from sqlad.audit.feedback import Feedback
 from sqlad.audit.learning import Recipe
 from sqlad.audit.model import Method, Model
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import position_of
 from sqlad.columns.roles import MAX_COLUMNS
 from sqlad.engine.models import Models
+from sqlad.engine.resolution import name_in
 from sqlad.errors import InputError
 
 Options = TypeVar("Options")
@@ -23,10 +25,10 @@ _COLUMNS = tuple[str, ...], "a list of column names, such as ['a', 'b']"
 _WHOLE = int, "a whole number"
 _NUMBER = float, "a number"
 _OPTIONS: dict[str, tuple[Any, str]] = {
-    **dict.fromkeys(["name", "model", "rule", "method"], _TEXT),
+    **dict.fromkeys(["name", "model", "rule", "method", "train_on"], _TEXT),
     **dict.fromkeys(["exclude", "targets", "features", "segment_by"], _COLUMNS),
-    **dict.fromkeys(["top_n", "partition_size", "k", "min_features", "max_features"], _WHOLE),
-    **dict.fromkeys(["endorser_threshold", "cp", "threshold", "min_confidence"], _NUMBER),
+    **dict.fromkeys(["top_n", "partition_size", "k", "min_features", "max_features", "max_rows"], _WHOLE),
+    **dict.fromkeys(["endorser_threshold", "cp", "threshold", "min_confidence", "max_share"], _NUMBER),
     "seed": (Annotated[int, msgspec.Meta(ge=0, lt=2**32)], "a whole number from 0 to 4,294,967,295"),
     "fill_gaps": (bool, "true or false"),
     "roles": (dict[str, str], "a role for each column, such as {'zip': 'category'}"),
@@ -87,8 +89,13 @@ class Call:
         names = {field.name for field in fields(kind)}  # type: ignore[arg-type]
         return kind(**{name: value for name, value in self.options.items() if name in names})
 
-    def recipe(self, kind: type[Any]) -> Recipe:
-        return Recipe(self.read(kind), self.exclude, self.options.get("roles", {}))
+    def recipe(self, kind: type[Any], profiled: bool = False) -> Recipe:
+        return Recipe(self.read(kind), self.exclude, self.options.get("roles", {}), profiled)
+
+    def feedback(self) -> Feedback:
+        """What is accepted for every model, for this one, or for the source by its name."""
+        names = name_in(self.options.get("model", self.source)), self.source, self.source.strip('"')
+        return Feedback(self.models.catalog.accepted(names))
 
     def stored(self, methods: Sequence[Method], fixed: Sequence[str] = ()) -> dict[Method, Model] | None:
         """The models that `model` names, or None without it. Training has `fixed` these options, `roles` and `seed`."""

@@ -1,8 +1,8 @@
-"""Read and write `sqlad.models`, always on a cursor of our own, so outside the caller's transaction."""
+"""Read and write the schema `sqlad`, always on a cursor of our own, so outside the caller's transaction."""
 
 import threading
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import duckdb
 import msgspec
 import pyarrow as pa
 
+from sqlad.audit.feedback import Acceptance
 from sqlad.audit.model import Model
 from sqlad.engine.database import Database, quoted
 from sqlad.engine.macros import read_sql
@@ -100,6 +101,19 @@ class Catalog:
         except (AttributeError, TypeError, msgspec.DecodeError) as error:
             raise ModelError(f"The model '{version}' is damaged (its columns or options); delete it.") from error
 
+    def accepted(self, names: Sequence[str]) -> list[Acceptance]:
+        """The rows of `sqlad.accepted` that name no model, or one of `names`."""
+        table, fields = f"{quoted(self.home)}.sqlad.accepted", ", ".join(f"{f}::VARCHAR" for f in Acceptance._fields)
+        with self.database.cursor() as cursor:
+            if not self._has_table(cursor, "accepted"):
+                return []
+            try:
+                rows = cursor.execute(f"SELECT model::VARCHAR, {fields} FROM {table}").fetchall()
+            except duckdb.BinderException as error:
+                raise InputError(f"{table} lacks one of its columns; drop it and call sqlad.register again.") from error
+        wanted = {name.lower() for name in names}
+        return [Acceptance(*row) for model, *row in rows if model is None or model.lower() in wanted]
+
     def store(self, model: Model, name: str, source: str, options: Mapping[str, Any]) -> Version:
         """Commit the next version of `name`."""
         data = dump(model)
@@ -150,17 +164,20 @@ class Catalog:
                 raise ModelError(f"The table {self._table} is gone or altered; call sqlad.register again.") from error
 
     def _exists(self, cursor: duckdb.DuckDBPyConnection) -> bool:
+        self._is_sound = self._has_table(cursor, "models")
+        return self._is_sound
+
+    def _has_table(self, cursor: duckdb.DuckDBPyConnection, name: str) -> bool:
         """Refuses a view, or a table with generated columns: reading either would run SQL that came with the file."""
         here = "database_name = $home AND schema_name = 'sqlad'"
         found = cursor.execute(
-            f"SELECT sql FROM duckdb_tables() WHERE {here} AND table_name ILIKE 'models' UNION ALL "
-            f"SELECT NULL FROM duckdb_views() WHERE {here} AND view_name ILIKE 'models'",
-            {"home": self.home},
+            f"SELECT sql FROM duckdb_tables() WHERE {here} AND table_name ILIKE $name UNION ALL "
+            f"SELECT NULL FROM duckdb_views() WHERE {here} AND view_name ILIKE $name",
+            {"home": self.home, "name": name},
         ).fetchall()
         if any(sql is None or "GENERATED ALWAYS" in sql or "CHECK(" in sql for (sql,) in found):
-            raise ModelError(f"{self._table} is not a table that sqlad made; rename it or drop it.")
-        self._is_sound = bool(found)
-        return self._is_sound
+            raise ModelError(f"{quoted(self.home)}.sqlad.{name} is not a table that sqlad made; rename it or drop it.")
+        return bool(found)
 
 
 def _columns(model: Model) -> list[dict[str, object]]:

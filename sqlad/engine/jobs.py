@@ -91,6 +91,15 @@ class Jobs:
 
         return grouped(rows, [numbers], act)
 
+    def conclude(self, numbers: pa.ChunkedArray, read: Callable[[Any], Any]) -> list[Any]:
+        """The last step of each of these jobs: `read` its result, and free it."""
+        concluded = []
+        for number in numbers.to_pylist():
+            with self.using(number) as job:
+                concluded.append(read(job.result))
+            self.free(number)
+        return concluded
+
     def add(self, job: Job, connection: int, query: int) -> int:
         with self._lock:
             owners = {number: held[1:] for number, held in self._jobs.items()}

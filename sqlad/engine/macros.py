@@ -6,8 +6,10 @@ from importlib.resources import files
 from string import Template
 from typing import NamedTuple
 
-_FAMILIES = ("laff", "dlof", "audit", "help")
+_FAMILIES = ("laff", "dlof", "audit", "monitor", "help")
 _START = "CREATE MACRO "
+_WRITTEN = {"train_on": "(FROM repeat(train_on::VARCHAR, 1))"}
+"""The bare name of a table would bind as a column."""
 _SIGNATURE = re.compile(r"(\w+)\((.*?)\) AS( TABLE)?", re.DOTALL)
 
 
@@ -49,7 +51,8 @@ def _expand(text: str) -> Macro:
         text = text.replace(f"${part}", read_sql(f"parts/{part}"))
     definition = Template(text).substitute(
         function=name,
-        options="{" + ", ".join(f"'{option}': {option}" for option in options) + "}",
+        options="{" + ", ".join(f"'{option}': {_WRITTEN.get(option, option)}" for option in options) + "}",
+        training="coalesce(train_on::VARCHAR, source::VARCHAR)" if "train_on" in options else "source",
         target="column_name" if "column_name" in parameters else "NULL",
         learns="model IS NULL" if "model" in options else "true",
     )

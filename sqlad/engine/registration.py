@@ -1,16 +1,23 @@
-"""Add sqlad to a connection, and take it out of a database."""
+"""Add sqlad to a connection, reach its stored models from Python, and take it out of a database."""
 
 import threading
+import time
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 
+from sqlad.audit.model import Method, Model
 from sqlad.engine.database import own_cursor, quoted
 from sqlad.engine.functions import UDFS
 from sqlad.engine.instance import Instance
 from sqlad.engine.macros import create_macros, drop_macros
 from sqlad.engine.udf import create
+from sqlad.errors import ModelError
+from sqlad.rules.network import as_pgmpy
+
+if TYPE_CHECKING:
+    from pgmpy.models import DiscreteBayesianNetwork
 
 _lock = threading.Lock()
 _instances: list[Instance] = []
@@ -52,6 +59,23 @@ def unregister(connection: duckdb.DuckDBPyConnection) -> None:
     with _lock, own_cursor(connection) as cursor:
         catalog = _instance(cursor, current).adopt(connection, current)
     connection.execute(drop_macros("temp") + ("" if catalog.is_read_only() else drop_macros(quoted(catalog.home))))
+
+
+def stored_models(connection: duckdb.DuckDBPyConnection, model: str) -> dict[Method, Model]:
+    """What `model` names, for each method that it has."""
+    current = _current_database(connection)
+    with _lock, own_cursor(connection) as cursor:
+        instance = _instance(cursor, current)
+        instance.adopt(connection, current)
+    return instance.models.named(model, list(Method), time.time_ns() // 1000)
+
+
+def to_pgmpy(connection: duckdb.DuckDBPyConnection, model: str) -> "DiscreteBayesianNetwork":
+    """The global Bayesian network of a stored model. It needs the extra `pgmpy`."""
+    stored = stored_models(connection, model).get(Method.LAFF)
+    if not stored or not stored.laff:
+        raise ModelError(f"The model {model!r} has no network; train one on categorical columns with laff_train.")
+    return as_pgmpy(stored.laff.networks, stored.columns)
 
 
 def _current_database(connection: duckdb.DuckDBPyConnection) -> str:

@@ -26,10 +26,18 @@ def require_usable(name: str) -> None:
         raise InputError(f"A model cannot be named {name!r}; give a name := that is not empty and has no @ and number.")
 
 
+def name_in(reference: str) -> str:
+    """
+    >>> name_in("orders@3")
+    'orders'
+    """
+    numbered = _NUMBERED.fullmatch(reference)
+    return numbered[1] if numbered else reference
+
+
 def by_name(versions: Sequence[Version], reference: str, methods: Sequence[Method]) -> dict[Method, Version]:
     """For each of `methods` the newest version that has it, if any does. `versions` are oldest first."""
-    numbered = _NUMBERED.fullmatch(reference)
-    name = numbered[1] if numbered else reference
+    numbered, name = _NUMBERED.fullmatch(reference), name_in(reference)
     named = [version for version in versions if version.name.lower() == name.lower()]
     if not named:
         known = f"choose from {_listed(version.name for version in versions)}" if versions else "train one first"

@@ -4,6 +4,6 @@ To add a table function, write its macro with `$passes`, list what begins its jo
 list the UDFs that use the job's result in `UDFS`.
 """
 
-from sqlad.engine.functions import audit, dlof, laff, model, passes, store
+from sqlad.engine.functions import audit, dlof, laff, model, monitor, passes, store
 
-UDFS = [*passes.UDFS, *store.UDFS, *model.UDFS, *laff.UDFS, *dlof.UDFS, *audit.UDFS]
+UDFS = [*passes.UDFS, *store.UDFS, *model.UDFS, *laff.UDFS, *dlof.UDFS, *audit.UDFS, *monitor.UDFS]

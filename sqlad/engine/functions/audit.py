@@ -1,6 +1,6 @@
 """The UDFs of sql/audit.sql."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 from sqlad.audit.anomalies import ANOMALY, anomalies
 from sqlad.audit.auditor import Auditor
 from sqlad.audit.learning import AuditOptions
-from sqlad.audit.model import Method
+from sqlad.audit.model import Method, Model
 from sqlad.audit.repairs import REPAIRS, Repairer, RepairOptions
 from sqlad.audit.summary import LINE, Summary
 from sqlad.engine.call import Call, no_rows, read_option
@@ -22,27 +22,27 @@ from sqlad.errors import InputError
 from sqlad.findings.finding import FINDING
 
 
-def _stored_auditor(call: Call) -> Auditor | None:
-    models = call.stored(list(Method))
-    if models is None:
-        return None
-    for method, model in models.items():
-        no_rows(model, call.fields).require(sorted(model.uses(method)))
-    return Auditor(models, call.exclude)
+def auditing(call: Call, prepare: Callable[[Auditor], object] = lambda auditor: auditor, profiled: bool = False) -> Job:
+    """A job whose result `prepare` makes of an auditor: that of the stored model, or of one that is learned now."""
+    feedback = call.feedback()
 
+    def ready(models: Mapping[Method, Model]) -> object:
+        for method, model in models.items():
+            no_rows(model, call.fields).require(sorted(model.uses(method)))
+        return prepare(Auditor(models, call.exclude if stored else (), feedback))
 
-def _auditing(call: Call, prepare: Callable[[Auditor], object] = lambda auditor: auditor) -> Job:
-    if auditor := _stored_auditor(call):
-        return Job(None, lambda _: prepare(auditor))
-    return Job(call.recipe(AuditOptions), lambda model: prepare(Auditor.of(model)))
+    if stored := call.stored(list(Method), ["train_on"]):
+        result = ready(stored)
+        return Job(None, lambda _: result)
+    return Job(call.recipe(AuditOptions, profiled), lambda model: ready(model.by_method if model else {}))
 
 
 def _repairing(call: Call) -> Job:
-    return _auditing(call, partial(Repairer, options=call.read(RepairOptions)))
+    return auditing(call, partial(Repairer, options=call.read(RepairOptions)))
 
 
 def _summing(call: Call) -> Job:
-    return _auditing(call, lambda auditor: Tallies(partial(Summary, auditor, call.fields)))
+    return auditing(call, lambda auditor: Tallies(partial(Summary, auditor, call.fields)))
 
 
 def findings(instance: Instance, rows: pa.ChunkedArray, jobs: pa.ChunkedArray) -> pa.Array:
@@ -62,13 +62,8 @@ def summarize(instance: Instance, rows: pa.ChunkedArray, jobs: pa.ChunkedArray) 
 
 
 def summary(instance: Instance, jobs: pa.ChunkedArray, _after: pa.ChunkedArray) -> pa.Array:
-    lists = []
-    for number in jobs.to_pylist():
-        with instance.jobs.using(number) as job:
-            lines = job.result.total().lines()
-        instance.jobs.free(number)
-        lists.append(pa.ListArray.from_arrays([0, len(lines)], lines))
-    return pa.concat_arrays(lists)
+    summaries = instance.jobs.conclude(jobs, lambda tallies: tallies.total().lines())
+    return pa.concat_arrays([pa.ListArray.from_arrays([0, len(lines)], lines) for lines in summaries])
 
 
 def shows(_: Instance, column: pa.ChunkedArray, exclude: pa.ChunkedArray) -> pa.Array:
@@ -81,8 +76,8 @@ def shows(_: Instance, column: pa.ChunkedArray, exclude: pa.ChunkedArray) -> pa.
 
 JOBS: dict[str, Callable[[Call], Job]] = {
     "sqlad_train": partial(training, AuditOptions),
-    "sqlad_explanations": _auditing,
-    "sqlad_anomalies": _auditing,
+    "sqlad_explanations": auditing,
+    "sqlad_anomalies": auditing,
     "sqlad_summary": _summing,
     "sqlad_repaired": _repairing,
 }

@@ -6,12 +6,12 @@ from functools import partial
 import pyarrow as pa
 
 from sqlad.engine.call import Call, read_option
-from sqlad.engine.functions import audit, dlof, laff
+from sqlad.engine.functions import audit, dlof, laff, monitor
 from sqlad.engine.instance import Instance
 from sqlad.engine.jobs import Job
 from sqlad.engine.udf import Udf, as_batch, first, or_error
 
-_JOBS: dict[str, Callable[[Call], Job]] = laff.JOBS | dlof.JOBS | audit.JOBS
+_JOBS: dict[str, Callable[[Call], Job]] = laff.JOBS | dlof.JOBS | audit.JOBS | monitor.JOBS
 _BEGUN = pa.struct([("job", pa.int64()), ("sample_rows", pa.int64()), ("seed", pa.int64()), ("error", pa.string())])
 _STEP = pa.struct([("job", pa.int64()), ("needs_counting", pa.bool_()), ("error", pa.string())])
 

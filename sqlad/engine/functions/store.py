@@ -28,7 +28,7 @@ def training(options: type[Any], call: Call) -> Job:
     source = without_credentials(call.source)
     name = call.options.get("name", source)
     require_usable(name)
-    recipe = call.recipe(options)
+    recipe = call.recipe(options, profiled=True)
     call.models.catalog.require_writable()
 
     def commit(model: Model | None) -> tuple[object, ...]:

@@ -1,0 +1,4 @@
+name: sqlad
+version: 0.1.0
+config-version: 2
+require-dbt-version: ">=1.10.5"

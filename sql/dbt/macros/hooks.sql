@@ -1,0 +1,50 @@
+{# For a post-hook: store the next version of a model, and delete all but the last `keep`. #}
+{% macro train(relation=none, name=none, keep=5, train_where=none, exclude=none, roles=none, seed=none) %}
+    {% if keep is not integer or keep < 1 %}
+        {{ exceptions.raise_compiler_error("keep cannot be " ~ keep ~ "; give a number of versions from 1 up.") }}
+    {% endif %}
+    {% set relation = relation or this %}
+    {% set models = adapter.quote(target.database) ~ ".sqlad.models" %}
+    create or replace temp table sqlad_trained as
+    {{ sqlad._call("sqlad_train", relation, relation.name, train_where, options={
+        "name": name or relation.name, "exclude": exclude, "roles": roles, "seed": seed,
+    }) }};
+
+    {# Training commits by itself, so the hook's transaction may not see the new version among the others. #}
+    delete from {{ models }}
+    where (name, version) in (
+        select (name, older.version) from {{ models }} older join sqlad_trained using (name)
+        where older.version < sqlad_trained.version
+        order by older.version desc offset {{ keep - 1 }});
+    drop table sqlad_trained;
+{% endmacro %}
+
+
+{# For `dbt run-operation sqlad.retrain --args '{model: orders}'`, with any other argument of `train`. #}
+{% macro retrain(model) %}
+    {% do run_query(sqlad.train(ref(model), **kwargs)) %}
+{% endmacro %}
+
+
+{#
+    For on-run-start: make a seed's rows the accepted findings, in place of those that it gave before.
+    It reads the seed's file. A test that waited for the seed's table would no longer hold back the models downstream.
+#}
+{% macro accept(seed) %}
+    {% if execute %}
+        {% set node = graph.nodes.values() | selectattr("resource_type", "eq", "seed") | selectattr("name", "eq", seed) | first %}
+        {% if not node %}
+            {{ exceptions.raise_compiler_error("There is no seed '" ~ seed ~ "'; give the name of a CSV file in seeds/, less .csv.") }}
+        {% endif %}
+        {% set accepted = adapter.quote(target.database) ~ ".sqlad.accepted" %}
+        {% set origin = sqlad._literal(node.unique_id) %}
+        begin;
+        delete from {{ accepted }} where origin = {{ origin }};
+        insert into {{ accepted }} by name
+        select *, {{ origin }} as origin
+        from read_csv(
+            {{ sqlad._literal(node.root_path ~ "/" ~ node.original_file_path) }},
+            header = true, all_varchar = true, delim = {{ sqlad._literal(node.config.delimiter) }});
+        commit;
+    {% endif %}
+{% endmacro %}

@@ -1,0 +1,38 @@
+{#
+    A query that calls one of sqlad's functions on the rows of `relation` that meet `condition`.
+    The rows go by `name`, which is what the column `model` of sqlad.accepted is compared with.
+#}
+{% macro _call(function, relation, name, condition=none, train_on=none, train_where=none, options={}) %}
+    {% set source = '"' ~ name.replace('"', '""') ~ '"' %}
+    {% set learns_elsewhere = train_on or train_where or (condition and "model" in options and not options.model) %}
+    with
+    {% if learns_elsewhere %}
+        sqlad_training as (select * from {{ train_on or relation }} where {{ train_where or "true" }}
+        ),
+    {% endif %}
+    {{ source }} as (select * from {{ relation }} where {{ condition or "true" }}
+    )
+    select * from {{ function }}(
+        {{ sqlad._literal(source) }}
+        {%- if learns_elsewhere %}, train_on := 'sqlad_training'{% endif %}
+        {%- for option, value in options.items() if value is not none %}, {{ option }} := {{ sqlad._literal(value) }}{% endfor %}
+    )
+{% endmacro %}
+
+
+{# A value from YAML as a DuckDB literal. #}
+{% macro _literal(value) %}
+    {% set parts = [] %}
+    {% if value is mapping %}
+        {% for key, item in value.items() %}
+            {% do parts.append(sqlad._literal(key | string) ~ ": " ~ sqlad._literal(item)) %}
+        {% endfor %}
+        {{ return("map {" ~ parts | join(", ") ~ "}") }}
+    {% elif value is iterable and value is not string %}
+        {% for item in value %}
+            {% do parts.append(sqlad._literal(item | string)) %}
+        {% endfor %}
+        {{ return("[" ~ parts | join(", ") ~ "]") }}
+    {% endif %}
+    {{ return(value | string if value is number else "'" ~ (value | string).replace("'", "''") ~ "'") }}
+{% endmacro %}

@@ -1,0 +1,42 @@
+-- Later data against a model: tests and drift. With `train_on`, the passes learn from that instead of the source.
+
+CREATE MACRO sqlad_failures(
+    source, model := NULL, train_on := NULL, targets := NULL, max_rows := NULL, max_share := NULL,
+    exclude := NULL, roles := NULL, seed := NULL
+) AS TABLE
+WITH $passes,
+_sqlad_flagged AS MATERIALIZED (
+    FROM (
+        SELECT system.main._sqlad_failures(_sqlad_row, (FROM _sqlad_ready)) AS failures,
+               struct_pack(*COLUMNS(lambda _sqlad_column: system.main._sqlad_shows(_sqlad_column, exclude))) AS record
+        FROM query_table(source) _sqlad_row)
+    WHERE len(failures) > 0),
+_sqlad_tested AS MATERIALIZED (
+    SELECT system.main._sqlad_outcome((FROM _sqlad_ready), sum(len(failures))) AS outcome FROM _sqlad_flagged)
+SELECT failure.*, NULL AS record
+FROM (SELECT unnest(outcome.inconclusive) AS failure FROM _sqlad_tested)
+UNION ALL
+SELECT failure.*, record
+FROM (SELECT unnest(failures) AS failure, record FROM _sqlad_flagged, _sqlad_tested WHERE outcome.is_over_limit);
+
+COMMENT ON MACRO TABLE sqlad_failures IS 'The audit as a test: no rows if a source passes, else its findings, or why the model cannot judge it.
+Example: FROM sqlad_failures(''orders'', max_share := 0.01)';
+
+
+CREATE MACRO sqlad_drift(
+    source, model := NULL, train_on := NULL, targets := NULL, exclude := NULL, roles := NULL, seed := NULL
+) AS TABLE
+WITH $passes
+SELECT unnest(system.main._sqlad_drift((FROM _sqlad_ready), sum(taken)), max_depth := 2)
+FROM (SELECT system.main._sqlad_observe(_sqlad_row, (FROM _sqlad_ready)) AS taken FROM query_table(source) _sqlad_row);
+
+COMMENT ON MACRO TABLE sqlad_drift IS 'One row for each column: how far it has moved since training, and whether to retrain or to fix the data.
+Example: FROM sqlad_drift(''orders'', ''orders'')';
+
+
+CREATE MACRO sqlad_rules(model) AS TABLE
+SELECT unnest(coalesce(listed.rules, error(listed.error)), max_depth := 2)
+FROM (SELECT system.main._sqlad_rules(written, epoch_us(now())) AS listed FROM repeat(model::VARCHAR, 1) _sqlad_model(written));
+
+COMMENT ON MACRO TABLE sqlad_rules IS 'What a stored model has learned, in plain words: dependencies, orders and identities, with how often each holds.
+Example: FROM sqlad_rules(''orders'')';

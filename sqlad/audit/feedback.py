@@ -1,0 +1,133 @@
+"""The findings that users have accepted as fine: the rows of `sqlad.accepted`, applied after scoring."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from decimal import Decimal, InvalidOperation
+from functools import lru_cache
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from sqlad.arrays import Ints
+from sqlad.columns.values import as_text, plain
+from sqlad.errors import InputError
+from sqlad.findings.finding import Findings, Kind
+
+_KINDS = (*Kind, "duplicate")
+
+
+class Acceptance(NamedTuple):
+    """Every field that is set must match."""
+
+    column_name: str | None = None
+    value: str | None = None
+    min_value: str | None = None
+    max_value: str | None = None
+    key_column: str | None = None
+    key_value: str | None = None
+    kind: str | None = None
+
+    def check(self) -> None:
+        problem = None
+        if (self.key_column is None) != (self.key_value is None):
+            problem = "set both key_column and key_value"
+        elif self.column_name is None and self.key_column is None and self.kind != "duplicate":
+            problem = "set column_name, or a row's key"
+        elif self.kind is not None and self.kind not in _KINDS:
+            problem = f"choose a kind from {', '.join(_KINDS)}"
+        elif any(bound is not None and _place(bound) is None for bound in (self.min_value, self.max_value)):
+            problem = "write min_value and max_value as numbers or ISO dates"
+        if problem:
+            given = ", ".join(f"{field} = {value!r}" for field, value in self._asdict().items() if value is not None)
+            raise InputError(f"The row of sqlad.accepted with {given or 'no values'} cannot be used; {problem}.")
+
+    def covers(self, column: str | None, kind: str, observed: str | None, is_text: bool) -> bool:
+        """Whether all but the key matches."""
+        if self.column_name is not None and self.column_name.lower() != (column or "").lower():
+            return False
+        if self.kind not in (None, kind):
+            return False
+        if self.value is not None and _form(self.value, is_text) != _form(observed, is_text):
+            return False
+        if self.min_value is not None or self.max_value is not None:
+            low, place, high = map(_place, (self.min_value, observed, self.max_value))
+            return place is not None and (low is None or low <= place) and (high is None or place <= high)
+        # A bare column accepts its NULLs. Were it to accept everything, one blank cell in a CSV would silence it.
+        return observed is None or (self.value, self.key_column, self.kind) != (None, None, None)
+
+
+class Feedback:
+    def __init__(self, acceptances: Iterable[Acceptance] = ()) -> None:
+        self._unkeyed: dict[str, list[Acceptance]] = defaultdict(list)
+        self._keyed: dict[str, dict[object, list[Acceptance]]] = defaultdict(lambda: defaultdict(list))
+        for acceptance in acceptances:
+            acceptance.check()
+            if acceptance.key_column is None:
+                self._unkeyed[(acceptance.column_name or "").lower()].append(acceptance)
+                continue
+            for form in {_form(acceptance.key_value, is_text) for is_text in (True, False)}:
+                self._keyed[acceptance.key_column.lower()][form].append(acceptance)
+
+    def accepts_note(self, column: str | None, kind: str, observed: str | None) -> bool:
+        """For a line of the summary about the whole table."""
+        return any(each.covers(column, kind, observed, True) for each in self._unkeyed.get((column or "").lower(), ()))
+
+    def accepts(self, rows: pa.RecordBatch, places: Ints, cells: Sequence[tuple[str, str, str | None]]) -> list[bool]:
+        """`cells` are the column, kind and observed value of something found in the rows at `places`."""
+        text = {field.name.lower() for field in rows.schema if _holds_text(field.type)}
+        return [
+            any(
+                acceptance.covers(column, kind, observed, column.lower() in text)
+                for acceptance in (*self._unkeyed.get(column.lower(), ()), *by_key)
+            )
+            for (column, kind, observed), by_key in zip(cells, self._by_key(rows, places), strict=True)
+        ]
+
+    def apply(self, rows: pa.RecordBatch, findings: Findings) -> Findings:
+        if not findings.found or not (self._unkeyed or self._keyed):
+            return findings
+        cells = [(finding.column_name, finding.kind, finding.observed) for finding in findings.found]
+        accepted = np.array(self.accepts(rows, findings.rows, cells))
+        places, found = findings.rows[~accepted], list(compress(findings.found, ~accepted))
+        # A row that loses a finding is only as doubtful as the others make it.
+        right, scores, changed = np.ones(len(rows)), findings.row_scores.copy(), findings.rows[accepted]
+        np.multiply.at(right, places, [1 - finding.score for finding in found])
+        scores[changed] = np.minimum(scores[changed], 1 - right[changed])
+        return Findings(scores, places, found)
+
+    def _by_key(self, rows: pa.RecordBatch, places: Ints) -> Iterator[list[Acceptance]]:
+        keys = [
+            (as_text(plain(array.take(places))).to_pylist(), _holds_text(array.type), self._keyed[name.lower()])
+            for name, array in zip(rows.schema.names, rows.columns, strict=True)
+            if name.lower() in self._keyed
+        ]
+        for at in range(len(places)):
+            yield [each for texts, is_text, known in keys for each in known.get(_form(texts[at], is_text), ())]
+
+
+def _holds_text(kind: pa.DataType) -> bool:
+    return pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_dictionary(kind)
+
+
+def _form(text: str | None, is_text: bool) -> object:
+    """Equal for two spellings of one value, such as 1.5 and 1.50. Text has only one spelling."""
+    if is_text or text is None:
+        return text
+    return text.lower() if (place := _place(text)) is None else place
+
+
+@lru_cache(maxsize=4096)
+def _place(text: str | None) -> Decimal | None:
+    """A number, or a time in seconds. A time without a zone is in UTC."""
+    if text is None:
+        return None
+    with suppress(InvalidOperation):
+        return None if Decimal(text).is_nan() else Decimal(text)
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(text.strip())
+        return Decimal(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+    return None
