@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sqlad.arrays import Bools, Floats, Ints
+from sqlad.arrays import Bools, Codes, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,7 @@ class Blocks:
         """Within each block, with NaN last."""
         if len(self) == 1:
             return np.sort(values)
-        order = np.argsort(values)
-        return values[order[np.argsort(self.ids[order].astype(np.min_scalar_type(len(self))), kind="stable")]]
+        return values[by_group(self.ids, np.argsort(values))]
 
     def quantile(self, values: Floats, share: float | Floats) -> Floats:
         """One of each block's values, the lower where there is a choice. NaN is skipped, and stands for none."""
@@ -72,3 +71,8 @@ class Blocks:
         """The usual step between neighbouring values that differ; NaN where none do."""
         steps = np.diff(self.sort(values), prepend=np.nan)
         return self.quantile(np.where((steps > 0) & (self.places > 0), steps, np.nan), 0.5)
+
+
+def by_group(groups: Ints | Codes, order: Ints) -> Ints:
+    """The rows of `order` by group, and otherwise as they were. NumPy sorts narrow integers in linear time."""
+    return order[np.argsort(groups[order].astype(np.min_scalar_type(groups.max(initial=0))), kind="stable")]

@@ -15,12 +15,13 @@ import pyarrow as pa
 from sqlad.arrays import Codes, Floats, Ints, Keys
 from sqlad.columns.batch import Batch
 from sqlad.columns.hashing import KeyTable, combine, group, keys_of
-from sqlad.dlof.blocks import Blocks
+from sqlad.dlof.blocks import Blocks, by_group
 from sqlad.dlof.scaling import Scaling, finite, robust_scaling
 from sqlad.errors import require
 
 MOST_SEGMENTS = 200_000
 _COMMON_ROWS = 16
+_TIE_BITS = np.uint64(0xFFFFFF)
 _UNCOMMON = np.uint64(1 << 63)
 _LAST = np.iinfo(np.uint64).max
 
@@ -83,8 +84,9 @@ class Sampler:
         segments = segment_keys(sample, by)
         keys, ranks = cls(by, rows_each, seed, scaling, KeyTable()).identify(segments, finite(numbers))
         kinds, firsts = group(keys)
-        order = firsts[np.lexsort([ranks[firsts], -np.bincount(kinds), segments[firsts]])]
-        places = Blocks.of_sizes(np.bincount(group(segments[order])[0])).places
+        copies, codes = np.bincount(kinds), group(segments[firsts])[0]
+        order = firsts[by_group(codes, by_group(copies.max() - copies, np.argsort(ranks[firsts])))]
+        places = Blocks.of_sizes(np.bincount(codes)).places
         return cls(by, rows_each, seed, scaling, KeyTable(keys[order[places < min(rows_each // 4, _COMMON_ROWS)]]))
 
     def identify(self, segments: Keys, numbers: Floats) -> tuple[Keys, Keys]:
@@ -93,6 +95,7 @@ class Sampler:
         keys = combine([segments, *(numbers + 0).view(np.uint64)], rows)
         points = np.nan_to_num(self.scaling.apply(numbers, np.zeros(rows, np.int64)), nan=np.inf) + 0
         ranks = combine([np.full(rows, self.seed, np.uint64), *points.view(np.int32), segments], rows)
+        ranks ^= keys & _TIE_BITS  # for rows too close for their scaled values to differ
         return keys, np.where(self.common.find(keys) >= 0, ranks & ~_UNCOMMON, ranks | _UNCOMMON)
 
 
@@ -176,7 +179,7 @@ class SegmentSample:
         rows = _Rows(*map(np.concatenate, zip(*self._parts, strict=True)))
         kinds, firsts = group(rows.keys)
         rows = rows.take(firsts)._replace(copies=np.bincount(kinds, rows.copies).astype(np.int64))
-        order = np.lexsort([rows.keys, rows.ranks, rows.segments.astype(np.uint64)])
+        order = by_group(rows.segments, np.argsort(rows.ranks))
         places = Blocks.of_sizes(np.bincount(rows.segments)).places
         most = self._sampler.rows_each + min(self._sampler.rows_each // 4, _COMMON_ROWS)
         last = order[places == most - 1]

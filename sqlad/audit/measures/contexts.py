@@ -14,6 +14,7 @@ from sqlad.arrays import Floats, Ints
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Role
 from sqlad.columns.hashing import group
+from sqlad.dlof.blocks import by_group
 from sqlad.dlof.segments import segment_keys
 from sqlad.findings.detector import SAMPLE_ROWS
 
@@ -74,10 +75,7 @@ def choose_categories(sample: Batch, likeness: Likeness) -> dict[tuple[int, ...]
     @cache
     def pairs(by: tuple[int, ...]) -> _Pairs:
         segments = group(segment_keys(sample, by))[0]
-        order, sizes = (
-            np.argsort(segments.astype(np.min_scalar_type(len(sample))), kind="stable"),
-            np.bincount(segments),
-        )
+        order, sizes = by_group(segments, np.arange(len(sample))), np.bincount(segments)
         at = np.flatnonzero(np.diff(segments[order]) == 0)
         # A full sample stands for a table of any size, in which every segment may be large enough.
         fewest = FEWEST_IN_SEGMENT if len(sample) < SAMPLE_ROWS else 2

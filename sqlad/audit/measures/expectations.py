@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sqlad.arrays import Floats, Ints
+from sqlad.arrays import Floats, Ints, kernel
 from sqlad.audit.measures.contexts import FEWEST_IN_SEGMENT
 from sqlad.audit.measures.units import Units
 from sqlad.columns.batch import Batch
@@ -38,7 +38,9 @@ class Expectation:
         size = len(self.knots) if self.knots is not None else len(self.segments) if self.segments else 1
         require(size > 0 and self.centres.shape == self.spreads.shape == (size,), "a measure's centres")
         require((self.partner is None) == (self.knots is None), "a measure's partner")
-        require(self.knots is None or (self.knots.ndim == 1 and self.segments is None), "a measure's knots")
+        require(
+            self.knots is None or (self.knots.ndim == 1 and size > 1 and self.segments is None), "a measure's knots"
+        )
         require(not (self.spreads <= 0).any(), "a measure's spreads")
 
     @property
@@ -59,8 +61,9 @@ class Expectation:
             at = self.segments.find(batch)
             return np.where(at < 0, np.nan, self.centres[at]), self.spreads[at]
         if self.partner is not None and self.knots is not None:
-            both = np.interp(values(self.partner), self.knots, self.centres + 1j * self.spreads, np.nan, np.nan)
-            return both.real, both.imag
+            return _interpolate(
+                values(self.partner), self.knots, self.centres, self.spreads, *np.empty((2, len(batch)))
+            )
         return np.full(len(batch), self.centres[0]), np.full(len(batch), self.spreads[0])
 
     def places(self, batch: Batch, values: Values) -> Ints:
@@ -68,6 +71,21 @@ class Expectation:
         if self.partner is not None and self.knots is not None:
             return np.searchsorted(self.knots, values(self.partner))
         return self.segments.find(batch).astype(np.int64) if self.segments else np.zeros(len(batch), np.int64)
+
+
+@kernel
+def _interpolate(
+    others: Floats, knots: Floats, centres: Floats, spreads: Floats, row_centres: Floats, row_spreads: Floats
+) -> tuple[Floats, Floats]:
+    """As `np.interp` with NaN outside the knots, but without its branches, which rows in random order defeat."""
+    for row, other in enumerate(others):
+        at = 0
+        for knot in range(1, len(knots) - 1):
+            at += knots[np.uint64(knot)] <= other
+        share = (other - knots[at]) / max(knots[at + 1] - knots[at], 1e-300)
+        row_centres[row] = centres[at] + share * (centres[at + 1] - centres[at]) if 0 <= share <= 1 else np.nan
+        row_spreads[row] = spreads[at] + share * (spreads[at + 1] - spreads[at]) if 0 <= share <= 1 else np.nan
+    return row_centres, row_spreads
 
 
 def overall(values: Floats, units: Units) -> Expectation:

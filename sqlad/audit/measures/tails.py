@@ -92,15 +92,14 @@ def _odds_above(rows: Observed, misplaced: Misplaced, chances: float) -> Floats:
 
 def _last_real(rows: Observed, odds: Floats, misplaced: Misplaced) -> float:
     """If doubted rows look like a real kind of row rather than errors, how far that kind goes; else 0."""
-    doubted = np.interp(rows.distances, GRID, odds) >= 1
+    start = np.interp(1, odds, GRID, right=np.inf)
+    doubted = rows.distances >= start
     if doubted.sum() < _FEWEST_OF_A_KIND:
         return 0
     far = rows.distances[doubted]
     if rows.places.any() and not misplaced.rows.any():
         # A context that shows up few decoys is too blunt to tell against values that are ordinary elsewhere.
-        blunt = np.mean(np.abs(rows.decoys) > GRID[np.sum(odds < 1)]) < SHARP and np.median(far) <= np.quantile(
-            rows.decoys, 0.995
-        )
+        blunt = np.mean(np.abs(rows.decoys) > start) < SHARP and np.median(far) <= np.quantile(rows.decoys, 0.995)
         doubted = doubted & ~_slips(rows, doubted, least_power=2)
         if doubted.any() and (blunt or bunched(rows.places[doubted], rows.places)):
             return rows.distances[doubted].max()
