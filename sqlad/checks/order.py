@@ -52,14 +52,13 @@ class Order(PairRule):
         column, other = self.uses[side], self.uses[1 - side]
         name, other_name = batch.columns[column].name, batch.columns[other].name
         if batch.columns[column].domain.is_time:
-            relation = ("after", "before")[side]
-            found = f"{spell_duration(self.differences(batch)[row])} {relation}"
+            found = f"{spell_duration(self.differences(batch)[row])} {('after', 'before')[side]}"
         else:
-            found = relation = ("above", "below")[side]
+            found = ("above", "below")[side]
         observed = cell_text(batch, row, column)
         reason = (
             f"{name} {observed} is {found} {other_name} {cell_text(batch, row, other)}, "
-            f"but in {self.record()} it is not {relation} it"
+            f"but {name} {('<=', '>=')[side]} {other_name} in {self.record()}"
         )
         return Explanation(Kind.ORDER, observed, None, 0.0, reason, (other_name,))
 

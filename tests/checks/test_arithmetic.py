@@ -129,6 +129,13 @@ def test_a_measured_factor_holds_for_larger_rows_too(check, rng):
     assert checked.findings(trips(rng.lognormal(9, 1, ROWS))) == {}
 
 
+def test_single_precision_is_no_error(check, rng):
+    kg = rng.uniform(5, 105, ROWS).astype(np.float32)
+    pounds = kg * np.float32(2.20462)
+    pounds[5] += 0.01
+    assert [row for row, _ in check({"kg": kg, "pounds": pounds}).findings()] == [5]
+
+
 def test_two_hundred_columns(check, rng):
     table = {f"x{at}": rng.lognormal(3, 0.7, ROWS).round(2) for at in range(200)}
     table["x0"], table["x1"] = (table["x77"] + table["x150"]).round(2), (table["x10"] * table["x190"]).round(2)

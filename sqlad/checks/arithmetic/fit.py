@@ -20,7 +20,8 @@ _ROWS_PER_COEFFICIENT = 10
 def fit_identity(probe: Probe, target: int, terms: Sequence[Term]) -> Identity | None:
     inputs = sorted({column for term in terms for column in term.columns})
     operands = tuple(probe.operand(column) for column in (target, *inputs))
-    precision = _DOUBLE_PRECISION if all(operand.step for operand in operands) else _SINGLE_PRECISION
+    # A column with many decimals may be a FLOAT, whose last digits are noise.
+    precision = _DOUBLE_PRECISION if all(operand.step > 1e-5 for operand in operands) else _SINGLE_PRECISION
     rough = Identity(target, tuple(sorted(terms, key=lambda term: term.columns)), operands, precision, target)
     complete = rough.test_numbers(probe.numbers)[0]
     numbers = {column: probe.numbers[column][complete] for column in rough.uses}
