@@ -21,7 +21,7 @@ _SAMPLE_ROWS = 20_000
 _WHOLE = r"(?:0|[1-9]\d{0,14})"
 _DAY, _CLOCK = r"\d{4}-\d\d-\d\d", r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
 _FORMS = {
-    "BIGINT": r"-?(?:0|[1-9]\d{0,17})",
+    "BIGINT": r"-?(?:0|[1-9]\d{0,17})(?:\.0)?",  # pandas writes 2.0 in a column of integers that has a gap.
     "DOUBLE": rf"-?{_WHOLE}|[+-]?(?:{_WHOLE}?\.\d+(?:[eE][+-]?\d+)?|\d[eE][+-]\d+|inf|Infinity)",
     "DATE": _DAY,
     "TIMESTAMP": rf"{_DAY}(?:[ T]{_CLOCK}Z?)?",
@@ -38,7 +38,7 @@ def typed(connection: duckdb.DuckDBPyConnection, text: Source, options: ReadOpti
     respellings = _respellings(connection, text, sample, options, sniffed)
     for respelling in respellings.values():
         if respelling.is_fatal:
-            raise InputError(f"{respelling.doubt}, or give the column another role with --role.")
+            raise InputError(f"{respelling.doubt} (or --role, if they are something else).")
     view = _respelled(connection, text, respellings)
     types = _types(connection, view.located, list(respellings))
     casts = {name: f"if({_is_gap(quoted(name))}, NULL, trim({quoted(name)}))::{kind}" for name, kind in types.items()}

@@ -1,37 +1,43 @@
 """One CSV file as a table of text. Every line is a header, a row, blank, or named in a message."""
 
-import io
 import re
 import shutil
 from pathlib import Path
 
 import duckdb
 import numpy as np
-import pyarrow as pa
 
 from sqlad.arrays import Ints
 from sqlad.cli.reading.dialect import Dialect, quoting, sniff
-from sqlad.cli.reading.lines import filled_lines, filled_spans, only, with_lines
+from sqlad.cli.reading.lines import filled_lines, filled_spans, only, open_text, with_lines
 from sqlad.cli.reading.source import PLACE, ReadOptions, TextTable, new_name
 from sqlad.columns.spelling import literal
 from sqlad.engine.database import quoted
 from sqlad.errors import InputError
 
 _UNNAMED = re.compile(r"column\d+")
+_QUOTE_OR_ENDINGS = (
+    "has a quote that is not closed, or mixes kinds of line ending; for a quote mend it or pass --quote or --escape, "
+    "and for line endings pass --encoding utf-8, which evens them out"
+)
 _ENCODINGS = "pass --encoding, such as cp1252 (Excel on Windows) or utf-16"
 
 
 def read_csv(connection: duckdb.DuckDBPyConnection, shown: Path, options: ReadOptions, scratch: Path) -> TextTable:
     path = _in_utf8(shown, options.encoding, scratch) if options.encoding else shown
     try:
-        lines = filled_lines(connection, path)
+        lines = filled_lines(path)
         lines = lines[lines > (options.skip or 0)]
         if not len(lines):
             raise InputError(f"{shown} is empty{' after --skip' if options.skip else ''}; check what wrote it.")
         dialect = sniff(connection, path, shown, options, int(lines[0]) - 1)
         table = _load(connection, path, shown, options, dialect)
+    except UnicodeError as error:
+        raise InputError(f"{shown} is not UTF-8 text; {_ENCODINGS}.") from error
     except duckdb.InvalidInputException as error:
         raise InputError(_why_unreadable(shown, str(error))) from error
+    if len(dialect.names) == 1 and not options.sep:
+        _require_one_column(connection, table, dialect.names[0], shown)
     notes = []
     if lines[0] <= dialect.skip:
         notes.append(f"{shown}: took line {dialect.skip + 1} for the header and left out what is above; see --skip.")
@@ -46,7 +52,7 @@ def _in_utf8(path: Path, encoding: str, scratch: Path) -> Path:
     """DuckDB has to download an extension for most encodings, Excel's among them. Python has them all."""
     copy = scratch / f"{new_name()}.csv"
     try:
-        with io.TextIOWrapper(pa.input_stream(path), encoding) as text, copy.open("w", encoding="utf-8") as out:
+        with open_text(path, encoding) as text, copy.open("w", encoding="utf-8") as out:
             shutil.copyfileobj(text, out)
     except UnicodeError as error:
         raise InputError(f"{path} is not {encoding} text; {_ENCODINGS}.") from error
@@ -56,13 +62,8 @@ def _in_utf8(path: Path, encoding: str, scratch: Path) -> Path:
 
 
 def _why_unreadable(path: Path, message: str) -> str:
-    if "unicode" in message.lower():
-        return f"{path} is not UTF-8 text; {_ENCODINGS}."
     if "sniffing" in message or "state machine" in message:
-        return (
-            f"{path} has a quote that is never closed or mixes kinds of line ending; pass --quote '' or --escape for "
-            "the first, or --encoding utf-8, which evens out line endings."
-        )
+        return f"{path} {_QUOTE_OR_ENDINGS}."
     return f"{path} cannot be read as CSV: {message.splitlines()[0].removeprefix('Invalid Input Error: ')}"
 
 
@@ -94,10 +95,19 @@ def _what_to_do(fault: str, dialect: Dialect) -> str:
             f"or --sep if the separator is not {dialect.sep!r}"
         )
     if fault == "UNQUOTED VALUE":
-        return "has a quote that is not closed where its field ends; mend it, or pass --quote or --escape"
-    if fault == "INVALID ENCODING":
-        return f"is not UTF-8 text; {_ENCODINGS}"
+        return _QUOTE_OR_ENDINGS
     return f"cannot be read ({fault.lower()}); mend it"
+
+
+def _require_one_column(connection: duckdb.DuckDBPyConnection, table: str, name: str, path: Path) -> None:
+    """One column is also what the sniffer settles for when no separator works."""
+    has_separators = f"regexp_matches({quoted(name)}, '[;|\t]|,.*,')"
+    ((share,),) = connection.execute(f"SELECT coalesce(avg({has_separators}::INT), 0) FROM {table}").fetchall()
+    if share > 0.5 or re.search("[,;|\t]", name):
+        raise InputError(
+            f"{path} reads as one column; look for a quote that is never closed, pass --skip N if a title is above "
+            "the header, or pass --sep."
+        )
 
 
 def _start_lines(connection: duckdb.DuckDBPyConnection, table: str, dialect: Dialect, lines: Ints, path: Path) -> Ints:
@@ -105,10 +115,6 @@ def _start_lines(connection: duckdb.DuckDBPyConnection, table: str, dialect: Dia
     fields = list(map(quoted, dialect.names))
     if len(fields) == 1:  # Only then does the reader give a row for a blank line.
         connection.execute(f"DELETE FROM {table} WHERE coalesce(trim({fields[0]}), '') = ''")
-        if connection.execute(
-            f"FROM {table} HAVING avg(regexp_matches({fields[0]}, '[;|\t]')::INT) > 0.5 SELECT 1"
-        ).fetchall():
-            raise InputError(f"{path} reads as one column; pass --sep, or --skip N if a title is above the header.")
     if dialect.header:
         lines = lines[1 + sum(len(re.findall(r"[\r\n][\r\n ]*", name)) for name in dialect.names) :]
     if connection.execute(f"SELECT count(*) FROM {table}").fetchall() == [(len(lines),)]:

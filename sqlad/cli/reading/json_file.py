@@ -22,6 +22,8 @@ def read_json(connection: duckdb.DuckDBPyConnection, path: Path, has_lines: bool
         columns = ", ".join(f"{literal(name)}: '{'JSON' if name in nested else 'VARCHAR'}'" for name in types)
         connection.execute(f"CREATE TABLE {table} AS FROM read_json({given}, columns = {{{columns}}})")
     except (duckdb.InvalidInputException, duckdb.BinderException) as error:
+        if "non-record" in str(error):
+            raise InputError(f"{path} is empty or holds no objects; it needs an object for each row.") from error
         cause = str(error).splitlines()[0].split(" Error: ", 1)[-1].split(" Try ")[0].rstrip(". ")
         raise InputError(f"{cause}; {path} must be UTF-8, with an array of objects or one object a line.") from error
     ((rows,),) = connection.execute(f"SELECT count(*) FROM {table}").fetchall()
@@ -33,7 +35,7 @@ def read_json(connection: duckdb.DuckDBPyConnection, path: Path, has_lines: bool
     )
     if not has_lines:
         return TextTable(f"SELECT {cells}, row_number() OVER () AS {PLACE} FROM {table}", list(types), [], [])
-    lines = filled_lines(connection, path)
+    lines = filled_lines(path)
     if len(lines) != rows:
         raise InputError(f"{path} does not hold one object a line; name it .json.")
     return TextTable(f"SELECT {cells}, {PLACE} FROM {with_lines(connection, table, lines)}", list(types), [], [])

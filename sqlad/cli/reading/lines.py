@@ -1,7 +1,9 @@
 """The line on which each record of a text file starts, which DuckDB's readers do not tell."""
 
 import glob
+import io
 from pathlib import Path
+from typing import TextIO
 
 import duckdb
 import numpy as np
@@ -11,7 +13,7 @@ from sqlad.arrays import Ints
 from sqlad.cli.reading.source import PLACE
 from sqlad.columns.spelling import literal
 
-_LONGEST_LINE = 2**24
+_CHUNK = 2**22
 
 
 def only(path: Path) -> str:
@@ -19,12 +21,20 @@ def only(path: Path) -> str:
     return literal(glob.escape(str(path.absolute())))
 
 
-def filled_lines(connection: duckdb.DuckDBPyConnection, path: Path) -> Ints:
+def open_text(path: Path, encoding: str = "utf-8-sig") -> TextIO:
+    """Unpacked if its name says so, and with every kind of line ending read as one."""
+    return io.TextIOWrapper(pa.input_stream(path), encoding)
+
+
+def filled_lines(path: Path) -> Ints:
     """The numbers, from 1, of the lines that hold more than spaces."""
-    lines = f"""read_csv({only(path)}, auto_detect = false, hive_partitioning = false, columns = {{text: 'VARCHAR'}},
-        header = false, delim = '', quote = '', escape = '', strict_mode = false, max_line_size = {_LONGEST_LINE})"""
-    filled = connection.execute(f"SELECT coalesce(ltrim(text, ' ') <> '', false) AS filled FROM {lines}")
-    return np.flatnonzero(filled.fetchnumpy()["filled"]) + 1
+    filled = [np.zeros(1, np.bool_)]
+    with open_text(path) as text:
+        while chunk := text.read(_CHUNK) + text.readline():
+            lines = chunk.removesuffix("\n").encode().replace(b" ", b"") + b"\n"
+            ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == ord("\n"))
+            filled.append(np.diff(ends, prepend=-1) > 1)
+    return np.flatnonzero(np.concatenate(filled))
 
 
 def filled_spans(connection: duckdb.DuckDBPyConnection, table: str, fields: list[str]) -> Ints:

@@ -63,10 +63,16 @@ def respell(
     explained = values.matches(sample, spelled)
     plain = values.matches(sample, values.NUMBER) | explained
     odd = sample.filter(~plain & values.matches(sample, f"{_DECIMAL_COMMA}|{_GROUPED}|{_WITH_UNIT}"))
-    is_habit = len(odd) >= min(len(sample), max(_FEWEST_ODD, _ODD_SHARE * len(sample)))
-    if is_habit and plain.sum() + len(odd) > 0.9 * len(sample):
+    if _is_habit(odd, sample) and plain.sum() + len(odd) > 0.9 * len(sample):
         return _odd_numbers(name, odd)
     return respelling if explained.mean() > _MOST else Respelling()
+
+
+def _is_habit(odd: pa.Array, sample: pa.Array) -> bool:
+    """A few odd numbers are findings, unless they are the column's only large ones."""
+    if len(odd) >= min(len(sample), max(_FEWEST_ODD, _ODD_SHARE * len(sample))):
+        return True
+    return bool(len(odd) and values.matches(odd, _GROUPED).all() and not values.matches(sample, r"^[+-]?\d{4}").any())
 
 
 def _as_numbers(options: ReadOptions) -> tuple[str, Respelling]:

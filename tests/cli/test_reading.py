@@ -1,0 +1,176 @@
+"""Files as people save them give the findings of the clean file, or a message that names the option."""
+
+import gzip
+import json
+from datetime import date
+
+import duckdb
+import pytest
+
+WRONG = {(12, "city", "Lyno"), (300, "price", "98765.5"), (500, "shipped", "2025-06-20")}
+
+
+def cells(found):
+    return {(each["key"]["id"], each["column_name"], each["observed"]) for each in found}
+
+
+def lines(found):
+    return sorted(each["line"] for each in found)
+
+
+def numbers(spell):
+    return lambda value: spell(value) if isinstance(value, float) else str(value)
+
+
+def dates(form):
+    return lambda value: value.strftime(form) if isinstance(value, date) else str(value)
+
+
+def before_row(number, text):
+    return lambda whole: whole.replace(f"\n{number},", f"\n{text}\n{number},")
+
+
+GERMAN = numbers(lambda value: f"{value:,.2f}".translate(str.maketrans(",.", ".,")))
+
+
+@pytest.mark.parametrize(
+    ("how", "shift"),
+    [
+        ({}, 0),
+        ({"name": "it's [a] $t.tsv", "delimiter": "\t"}, 0),
+        ({"delimiter": ";", "encoding": "utf-8-sig", "lineterminator": "\r\n"}, 0),
+        ({"spell": dates("%m/%d/%Y")}, 0),
+        ({"spell": dates("%d.%m.%Y")}, 0),
+        ({"edit": lambda text: f"Orders of 2025\n\n{text}"}, 2),
+        ({"edit": lambda text: f"\n\n{text}\n\n"}, 2),
+        ({"edit": before_row(5, "\n  \n,,,,,,,")}, 3),
+        ({"edit": lambda text: text.replace("remark 5,", "remark\n\n \r\n5,")}, 3),
+        ({"edit": lambda text: text.replace("\n", ",,\n")}, 0),
+    ],
+    ids=["clean", "tabs", "excel", "us", "dots", "title", "margins", "blanks", "breaks", "padding"],
+)
+def test_these_need_no_option_and_give_true_lines(save, dirty, findings, how, shift):
+    found = findings(save(dirty, **how))
+    assert cells(found) == WRONG
+    assert lines(found) == [13 + shift, 301 + shift, 501 + shift]
+    assert {each["record"]["zip"] for each in found} == {"69001"}
+
+
+@pytest.mark.parametrize(
+    ("how", "options"),
+    [
+        ({"delimiter": ";", "spell": GERMAN}, ["--decimal", ","]),
+        ({"spell": numbers("{:,.2f}".format)}, ["--thousands", ","]),
+        ({"spell": dates("%d %b %Y")}, ["--date-format", "%d %b %Y"]),
+        ({"encoding": "cp1252", "edit": lambda text: text.replace("remark", "€")}, ["--encoding", "cp1252"]),
+        ({"encoding": "utf-16"}, ["--encoding", "utf-16"]),
+        ({"edit": lambda text: text.replace("\n", "\r\n", 9)}, ["--encoding", "utf-8"]),
+        ({"edit": lambda text: f"Orders,,,,,,,\n,,,,,,,\n{text}"}, ["--skip", "2"]),
+        ({"edit": lambda text: f"Orders, by day\n{text}"}, ["--skip", "1"]),
+    ],
+    ids=["decimal", "thousands", "month", "cp1252", "utf-16", "mixed-ends", "padded-title", "title"],
+)
+def test_these_name_the_option_that_reads_them(save, dirty, findings, refusal, how, options):
+    assert options[0] in refusal(save(dirty, **how))
+    assert cells(findings("t.csv", *options)) == WRONG
+
+
+def test_amounts_with_a_unit_are_not_taken_for_text_in_silence(save, dirty, audit, findings):
+    assert "--unit '$'" in audit(save(dirty, spell=numbers("${:,.2f}".format))).stderr
+    assert cells(findings("t.csv", "--unit", "$", "--thousands", ",")) == WRONG
+
+
+def test_dates_that_read_two_ways_are_not_guessed(save, clean, refusal, audit):
+    save([{"id": row["id"], "day": f"0{row['id'] % 9 + 1}/02/2025"} for row in clean])
+    assert "'%d/%m/%Y' or '%m/%d/%Y'" in refusal("t.csv")
+    assert audit("t.csv", "--role", "day=category").exit_code == 0
+
+
+def test_words_among_spelled_numbers_and_dates_do_not_make_them_text(save, dirty, findings):
+    dirty[100] |= {"price": "N/A", "ordered": "N/A"}
+    dirty[200] |= {"price": "ask Sales"}
+    save(dirty, spell=lambda value: (dates("%d.%m.%Y") if isinstance(value, date) else GERMAN)(value), delimiter=";")
+    found = findings("t.csv", "--decimal", ",", "--date-format", "%d.%m.%Y")
+    assert {cell[:2] for cell in cells(found)} == {cell[:2] for cell in WRONG} | {(201, "price")}
+
+
+def test_what_comes_far_down_the_file_is_read(save, findings):
+    rows = [{"id": n, "price": 10 + n * 7919 % 1001 / 100, "size": 20 + n * 31 % 50} for n in range(1, 30_001)]
+    rows[-3]["price"], rows[-2]["price"], rows[-1]["size"] = "N/A", 5000.5, "large"
+    assert cells(findings(save(rows))) == {(29_999, "price", "5000.5"), (30_000, "size", "large")}
+
+
+def test_codes_keep_their_spelling(save, dirty, findings):
+    rows = [row | {"id": 10**20 + row["id"]} for row in dirty]
+    rows[4] |= {"city": "Nicce"}
+    found = {each["observed"]: each["record"] for each in findings(save(rows), "--role", "id=key")}
+    assert (found["Nicce"]["id"], found["Nicce"]["zip"]) == ("100000000000000000005", "06000")
+
+
+@pytest.mark.parametrize("line", ["1,2", "1,2,3,4,5,6,7,8,9,10", "# a remark"])
+def test_a_ragged_line_is_named_and_never_dropped(save, dirty, refusal, line):
+    assert f"Line 400 of t.csv ({line!r})" in refusal(save(dirty, edit=before_row(399, line)))
+
+
+def test_a_quote_that_is_never_closed_loses_no_rows(save, dirty, refusal):
+    rows = [{"id": row["id"], "city": row["city"]} for row in dirty]
+    assert "quote" in refusal(save(rows, edit=lambda text: text.replace("\n399,", '\n399,"')))
+
+
+def test_a_row_that_starts_like_a_comment_is_a_row(save, dirty, audit):
+    assert "of 600 rows" in audit(save(dirty, edit=lambda text: text.replace("\n7,", "\n#7,"))).stdout
+
+
+def test_a_file_without_a_header_keeps_its_first_row(save, dirty, refusal, findings):
+    assert "--no-header" in refusal(save(dirty, edit=lambda text: text.split("\n", 1)[1]))
+    assert lines(findings("t.csv", "--no-header")) == [12, 300, 500]
+
+
+def test_one_column_with_blank_lines(save, dirty, findings):
+    save([{"price": row["price"]} for row in dirty], edit=lambda text: text.replace("\n", "\n\n", 5))
+    assert lines(findings("t.csv")) == [306]
+
+
+@pytest.mark.parametrize(("name", "place"), [("t.parquet", "row"), ("t.json", "row"), ("t.jsonl.gz", "line")])
+def test_other_formats(save, dirty, findings, name, place):
+    options = "(ARRAY true)" if name == "t.json" else ""
+    duckdb.execute(f"COPY (SELECT *, {{'a': [id]}} AS nested FROM '{save(dirty)}') TO '{name}' {options}")
+    found = findings(name)
+    assert cells(found) == WRONG
+    assert sorted(each[place] for each in found) == [12, 300, 500]
+
+
+def test_json_with_a_word_for_a_gap_and_a_blank_line(folder, dirty, findings):
+    dirty[590]["price"] = "N/A"
+    (folder / "t.jsonl").write_text("\n" + "\n".join(json.dumps(row, default=str) for row in dirty))
+    found = findings("t.jsonl")
+    assert (cells(found), lines(found)) == (WRONG, [13, 301, 501])
+
+
+def test_several_files_are_one_table(folder, save, dirty, findings, refusal):
+    save(dirty[:200], "a.csv")
+    save([dict(reversed(row.items())) for row in dirty[200:]], "b.csv", delimiter=";")
+    (folder / "b.csv.gz").write_bytes(gzip.compress((folder / "b.csv").read_bytes()))
+    assert {(each["source"], each["line"]) for each in findings("*.csv")} == {
+        ("a.csv", 13),
+        ("b.csv", 101),
+        ("b.csv", 301),
+    }
+    assert cells(findings("a.csv", "b.csv.gz")) == WRONG
+    assert "'city'" in refusal("a.csv", save([{"id": 1}], "c.csv"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.csv", b"", "is empty"),
+        ("t.json", b"[]", "is empty"),
+        ("t.json", b'{"data": [{"a": 1}]}', "'data'"),
+        ("t.json", b'[{"a": 1}, {"a"', "Malformed"),
+        ("t.xlsx", b"PK\x03\x04", "save the table as CSV"),
+        ("t.parquet", b"not really a Parquet file", "t.parquet"),
+    ],
+)
+def test_what_is_no_table_is_refused(folder, refusal, name, content, message):
+    (folder / name).write_bytes(content)
+    assert message in refusal(name)
