@@ -14,11 +14,17 @@ Ints = NDArray[np.int64]
 Keys = NDArray[np.uint64]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_OPTIONS: dict[str, Any] = {"nogil": True, "cache": True, "error_model": "numpy"}
 
 
 def kernel(function: Function) -> Function:
     """Compile a loop: cached on disk, and without the GIL so that DuckDB's threads run it side by side."""
-    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def tight_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, so Numba need not count references to the arrays that it passes around."""
+    return cast(Function, numba.njit(**_OPTIONS | {"_nrt": False})(function))
 
 
 def within(indexes: Any, size: int, lowest: int = 0) -> bool:

@@ -52,6 +52,13 @@ class Column:
     placeholders: tuple[float, ...] = ()
     """Numbers that stand for "unknown", which `Batch.numbers` hides."""
 
+    def require_category(self) -> None:
+        if self.role is not Role.CATEGORY:
+            raise InputError(
+                f"Column {self.name!r} has the role '{self.role}' ({self.note}), and only a category can be checked "
+                f"or predicted; train with roles := {{{self.name!r}: 'category'}}."
+            )
+
 
 def position_of(name: str, names: Sequence[str], option: str) -> int:
     """Find a column that the user named in `option`, in any letter case."""

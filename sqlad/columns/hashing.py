@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from sqlad.arrays import Codes, Ints, Keys, kernel
+from sqlad.arrays import Codes, Ints, Keys, tight_kernel
 from sqlad.columns.values import to_bools
 
 NULL_KEY = np.uint64(0)
@@ -18,13 +18,13 @@ _HALF = np.uint64(32)
 _WORD = 8
 
 
-@kernel
+@tight_kernel
 def mix(key: np.uint64) -> np.uint64:
     key = (key ^ (key >> _HALF)) * _ODD
     return key ^ (key >> np.uint64(29))
 
 
-@kernel
+@tight_kernel
 def _hash_strings(offsets: Codes, words: Keys, keys: Keys) -> None:
     """`words[i]` is the eight bytes that start at byte i."""
     last = len(words) - 1
@@ -57,13 +57,13 @@ def keys_of(text: pa.StringArray) -> Keys:
     return keys
 
 
-@kernel
+@tight_kernel
 def fold(combined: np.uint64, key: np.uint64) -> np.uint64:
     """Add one more member to the key of a combination, which starts at zero."""
     return mix(combined * _ODD + key + _ODD)
 
 
-@kernel
+@tight_kernel
 def _fold_all(combined: Keys, keys: Keys) -> None:
     for row in range(len(keys)):
         combined[row] = fold(combined[row], keys[row])
@@ -77,7 +77,7 @@ def combine(columns: Iterable[np.ndarray], rows: int) -> Keys:
     return combined
 
 
-@kernel
+@tight_kernel
 def _slot_of(slots: Codes, held: Keys, key: np.uint64) -> int:
     """The slot that holds `key`, or the free one where it belongs."""
     mask = len(slots) - 1
@@ -87,19 +87,19 @@ def _slot_of(slots: Codes, held: Keys, key: np.uint64) -> int:
     return int(slot)
 
 
-@kernel
+@tight_kernel
 def find(slots: Codes, held: Keys, key: np.uint64) -> int:
     """The number of `key` in a `KeyTable` with these arrays, or -1."""
     return slots[_slot_of(slots, held, key)]
 
 
-@kernel
+@tight_kernel
 def _find_all(slots: Codes, held: Keys, keys: Keys, numbers: Codes) -> None:
     for row in range(len(keys)):
         numbers[row] = find(slots, held, keys[row])
 
 
-@kernel
+@tight_kernel
 def _add_all(slots: Codes, held: Keys, size: int, keys: Keys, numbers: Codes, firsts: Ints) -> int:
     before = size
     for row in range(len(keys)):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlad.arrays import Codes, Ints, kernel
+from sqlad.arrays import Codes, Ints, tight_kernel
 from sqlad.columns.hashing import combine, group
 from sqlad.laff.family import Family
 
@@ -55,7 +55,7 @@ def _commonest_beside(values: Codes, beside: Codes, counts: Ints) -> tuple[Codes
     return values[firsts[rank < _PER_NEIGHBOUR]], beside[firsts[rank < _PER_NEIGHBOUR]]
 
 
-@kernel
+@tight_kernel
 def add_once(found: Codes, count: int, value: int) -> int:
     for at in range(count):
         if found[at] == value:
@@ -64,7 +64,7 @@ def add_once(found: Codes, count: int, value: int) -> int:
     return count + 1
 
 
-@kernel
+@tight_kernel
 def list_candidates(candidates: Candidates, variable: int, row: Codes, found: Codes) -> int:
     """Write the candidates to `found` and return how many there are. Codes run from the commonest value down."""
     size = candidates.sizes[variable]
@@ -79,7 +79,7 @@ def list_candidates(candidates: Candidates, variable: int, row: Codes, found: Co
     return count
 
 
-@kernel
+@tight_kernel
 def list_for_rows(candidates: Candidates, variable: int, rows: Codes, found: Codes, counts: Ints) -> None:
     for row in range(len(rows)):
         counts[row] = list_candidates(candidates, variable, rows[row], found[row])

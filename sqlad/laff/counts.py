@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from sqlad.arrays import Floats, Ints, Keys
+from sqlad.arrays import Floats, Ints, Keys, sums
 from sqlad.columns.batch import Batch
 from sqlad.columns.hashing import KeyTable, combine
 from sqlad.laff.clusters import Clusters
@@ -45,6 +45,13 @@ class Vocabulary:
     def merge(self, other: Self) -> None:
         if other.texts:
             self.add(other.table.held[: other.table.size], pa.concat_arrays(other.texts))
+
+    def by_count(self, keys: Keys, counts: Ints) -> pa.StringArray:
+        """The values, commonest first and then by their text, so that the order of counting does not matter."""
+        values = pa.table(
+            {"text": pa.concat_arrays(self.texts), "count": sums(self.table.find(keys), counts, self.table.size)}
+        )
+        return values.sort_by([("count", "descending"), ("text", "ascending")])["text"].combine_chunks()
 
 
 class Combinations:

@@ -31,10 +31,18 @@ class Table:
         return self._groups_without(0)
 
     @cached_property
+    def groups(self) -> list[Codes]:
+        """For each member, a number that is equal among the combinations that differ in that member alone."""
+        return [self.contexts, *(self._groups_without(member) for member in range(1, len(self.codes)))]
+
+    @cached_property
     def totals(self) -> Ints:
         """Shaped as `codes`: how many rows share all of a combination but that member."""
-        groups = [self.contexts, *(self._groups_without(member) for member in range(1, len(self.codes)))]
-        return np.stack([np.bincount(numbers, self.counts)[numbers] for numbers in groups]).astype(np.int64)
+        return np.stack([np.bincount(numbers, self.counts)[numbers] for numbers in self.groups]).astype(np.int64)
+
+    def of_values(self, size: int) -> Ints:
+        """The count of each of the child's codes."""
+        return np.bincount(self.codes[0], self.counts, size).astype(np.int64)
 
     def _groups_without(self, member: int) -> Codes:
         others = (codes for place, codes in enumerate(self.codes) if place != member)
@@ -52,7 +60,7 @@ class Smoothing:
     thinness: Weights
     """What each combination says for the chance of a further value in its context: about 1 / count."""
     doubt: NDArray[np.uint8]
-    """Bit i is set if member i of this combination deserves a closer look."""
+    """How many of the first members deserve a closer look in a row with this combination."""
     escape: float
     escape_per_thinness: float
     """The weight of the table with one parent fewer is `escape + escape_per_thinness * the context's thinness`."""
@@ -71,7 +79,7 @@ class Level:
             require(array.shape == self.table.counts.shape, "the shape of a table's weights")
             require(np.isfinite(array).all() and (array >= 0).all(), "a table's weights")
         require(0 < fit.escape < np.inf and 0 <= fit.escape_per_thinness < np.inf, "a table's smoothing")
-        require(0 <= fit.carry <= 1, "a table's smoothing")
+        require(0 <= fit.carry <= 1 and (fit.doubt <= len(self.table.codes)).all(), "a table's smoothing")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sqlad.arrays import Floats, Ints, Keys, kernel
+from sqlad.arrays import Floats, Ints, Keys, tight_kernel
 from sqlad.columns.hashing import combine, group
 
 
@@ -73,7 +73,7 @@ def _starts(first: np.ndarray, second: np.ndarray) -> Ints:
     return np.flatnonzero(changes)
 
 
-@kernel
+@tight_kernel
 def _gains(
     codes: np.ndarray, weights: Floats, order: Ints, cell_starts: Ints, context_starts: Ints, chances: Floats,
     candidates: Ints, gains: Floats, fallbacks: Floats, floats: Floats, ints: Ints,

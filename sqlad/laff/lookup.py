@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sqlad.arrays import Codes, Floats, Ints, Keys, kernel
+from sqlad.arrays import Codes, Floats, Ints, Keys, tight_kernel
 from sqlad.columns.hashing import KeyTable, combine, find, fold
 from sqlad.laff.family import Family, Weights
 
@@ -58,7 +58,7 @@ def build_lookup(families: Sequence[Family]) -> Lookup:
     return Lookup(index.slots, index.held, np.concatenate(numbers), np.concatenate(doubt), members, widths, starts)
 
 
-@kernel
+@tight_kernel
 def combination(lookup: Lookup, family: int, width: int, row: Codes) -> int:
     """The number of the row's combination of the family's first `width` members, or -1."""
     key = fold(np.uint64(0), np.uint64(family))
@@ -67,7 +67,7 @@ def combination(lookup: Lookup, family: int, width: int, row: Codes) -> int:
     return find(lookup.slots, lookup.held, fold(key, np.uint64(row[lookup.members[family, 0]] + _CHILD)))
 
 
-@kernel
+@tight_kernel
 def chance(lookup: Lookup, family: int, row: Codes, own: Codes) -> float:
     """The chance of the child's value in `row` given its parents, with one copy of `own` left out of the counts.
 
@@ -108,7 +108,7 @@ def chance(lookup: Lookup, family: int, row: Codes, own: Codes) -> float:
     return max((here + carried) / (here_mass + carried_mass), 1e-30)
 
 
-@kernel
+@tight_kernel
 def chances(lookup: Lookup, family: int, rows: Codes, owns: Codes, own_rows: Ints, out: Floats) -> None:
     for row in range(len(rows)):
         out[row] = chance(lookup, family, rows[row], owns[own_rows[row]])

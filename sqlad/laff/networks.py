@@ -6,7 +6,7 @@ from graphlib import CycleError
 
 import numpy as np
 
-from sqlad.arrays import Codes, within
+from sqlad.arrays import Codes, Ints, within
 from sqlad.columns.batch import Batch
 from sqlad.errors import require
 from sqlad.laff.candidates import Candidates, build_candidates
@@ -47,6 +47,12 @@ class Networks:
     @cached_property
     def sizes(self) -> Codes:
         return np.array([variable.size for variable in self.variables], np.int32)
+
+    @cached_property
+    def counts(self) -> list[Ints]:
+        """Of each variable's values."""
+        tables = (self.families[family].levels[0].table for family in self.networks[0].families)
+        return [table.of_values(variable.size) for table, variable in zip(tables, self.variables, strict=True)]
 
     @cached_property
     def lookup(self) -> Lookup:

@@ -8,10 +8,13 @@ give the geometric mean of their ratios. A cell is judged in full only if some t
 
 from typing import NamedTuple
 
-from sqlad.arrays import Bools, Codes, Floats, Ints, kernel
+from sqlad.arrays import Bools, Codes, Floats, Ints, tight_kernel
 from sqlad.laff.candidates import Candidates, add_once, list_candidates
 from sqlad.laff.lookup import Lookup, chance, combination
+from sqlad.laff.tune import T
 
+WORTH_A_LOOK = T("look", 0.2)
+"""The odds against a combination, by its table alone, from which its cells are judged in full."""
 _NEGLIGIBLE = 1e-3
 
 
@@ -22,137 +25,161 @@ class Blankets(NamedTuple):
     families: Ints
     votes: Ints
     """For each family, how many networks have it."""
-    power: float
-    """One over the number of networks."""
+    networks: int
 
 
-class Errors(NamedTuple):
-    """How values go wrong. A variable's values begin at its offset, and one more place stands for any new value."""
+class Values(NamedTuple):
+    """Of every value. A variable's begin at its offset, and one more place after them stands for any new value."""
 
     offsets: Ints
     rates: Floats
+    """The chance that another value is turned into it, other than by a typo."""
+    shares: Floats
     is_lone: Bools
     """Held by at most one training row."""
     is_gap: Bools
     typo_rows: Codes
-    """The value's row in `Typos`, or -1."""
+    """Its row in `Typos`, or -1."""
 
 
 class Typos(NamedTuple):
-    """Shape (values, NEAREST), padded with a rate of zero."""
+    """Shape (misspellings, NEAREST), padded with a rate of zero."""
 
     meant: Codes
     rates: Floats
 
 
-class Verdicts(NamedTuple):
-    """Filled from the start, one place for each cell with odds worth noting."""
+class Scratch(NamedTuple):
+    row: Codes
+    places: Ints
+    doubted: Bools
+    candidates: Codes
+    by_family: Floats
 
-    cells: Ints
-    """Shape (places, 3): row, variable, best repair."""
-    odds: Floats
-    """Shape (places, 3): the odds, the best repair's part of them, and the part that is due to typos."""
 
-
-@kernel
+@tight_kernel
 def judge_rows(
-    lookup: Lookup, blankets: Blankets, candidates: Candidates, errors: Errors, typos: Typos, new_typos: Typos,
-    codes: Codes, blamed: Bools, verdicts: Verdicts, scratch: Codes, observed: Floats,
+    lookup: Lookup, blankets: Blankets, candidates: Candidates, values: Values, typos: Typos, new_typos: Typos,
+    codes: Codes, blamed: Bools, scratch: Scratch, cells: Ints, results: Floats,
 ) -> int:  # fmt: skip
-    """Returns the number of places filled. A new value has the code `size`, or `size + 1 +` its row in `new_typos`."""
-    width, filled = codes.shape[1], 0
-    row, doubted, found = scratch[:width], scratch[width : 2 * width], scratch[2 * width :]
+    """Fill a place for each cell with odds worth noting, and return how many there are.
+
+    `cells` gets the row, the variable and the best repair; `results` gets the rest of what `_judge_cell` returns.
+    A new value has the code `size`, or `size + 1 +` its row in `new_typos`.
+    """
+    row, filled = scratch.row, 0
     for number in range(len(codes)):
-        own = codes[number]
-        for variable in range(width):
+        own, any_blamed = codes[number], False
+        for variable in range(len(row)):
             row[variable] = -1 if blamed[number, variable] else own[variable]
+            any_blamed |= blamed[number, variable]
         # Cells that are already blamed are repaired first, and then the others are judged.
-        for repairing in (True, False):
-            if not repairing:
-                _screen(lookup, candidates.sizes, errors, row, doubted)
-            for variable in range(width):
-                if own[variable] < 0 or blamed[number, variable] != repairing or not (repairing or doubted[variable]):
+        for turn in range(not any_blamed, 2):
+            if turn and not _screen(lookup, candidates.sizes, values, own, scratch):
+                break
+            for variable in range(len(row)):
+                if own[variable] < 0 or blamed[number, variable] == turn or (turn and not scratch.doubted[variable]):
                     continue
-                odds, best, best_odds, typo_odds = _judge_cell(
-                    lookup, blankets, candidates, errors, typos, new_typos, variable, row, own, found, observed
+                best, odds, best_odds, typo_odds, by_one_table = _judge_cell(
+                    lookup, blankets, candidates, values, typos, new_typos, variable, own, scratch
                 )
-                if repairing:
+                if not turn:
                     row[variable] = best if best_odds > 0.5 * odds else -1
                 elif odds > _NEGLIGIBLE:
-                    cell, weights = verdicts.cells[filled], verdicts.odds[filled]
+                    cell, result = cells[filled], results[filled]
                     cell[0], cell[1], cell[2] = number, variable, best
-                    weights[0], weights[1], weights[2] = odds, best_odds, typo_odds
+                    result[0], result[1], result[2], result[3] = odds, best_odds, typo_odds, by_one_table
                     filled += 1
     return filled
 
 
-@kernel
-def _screen(lookup: Lookup, sizes: Codes, errors: Errors, row: Codes, doubted: Codes) -> None:
+@tight_kernel
+def _screen(lookup: Lookup, sizes: Codes, values: Values, own: Codes, scratch: Scratch) -> bool:
+    """Mark the cells to judge, mostly at one look-up a family, and say whether there are any."""
+    row, places, doubted, members, any_doubt = scratch.row, scratch.places, scratch.doubted, lookup.members, False
     for variable in range(len(row)):
-        value = row[variable]
-        doubted[variable] = value >= sizes[variable] or errors.typo_rows[errors.offsets[variable] + max(value, 0)] >= 0
-    for family in range(len(lookup.widths)):
-        width = 0
-        while (
-            width < lookup.widths[family]
-            and 0 <= row[lookup.members[family, width]] < sizes[lookup.members[family, width]]
-        ):
+        place = values.offsets[variable] + min(max(row[variable], 0), sizes[variable])
+        places[variable] = -1 if row[variable] < 0 or values.is_lone[place] else place
+        doubted[variable] = row[variable] > sizes[variable] or (row[variable] >= 0 and values.typo_rows[place] >= 0)
+        any_doubt |= doubted[variable]
+    for family in range(len(members)):
+        child, width = members[family, 0], 1
+        while width < lookup.widths[family] and places[members[family, width]] >= 0:
             width += 1
-        if width:
-            entry = combination(lookup, family, width, row)
-            doubt = lookup.doubt[entry] if entry >= 0 else 255
-            if doubt:
-                for place in range(width):
-                    doubted[lookup.members[family, place]] |= (doubt >> place) & 1
+        entry = combination(lookup, family, width, row) if width > 1 and places[child] >= 0 else -1
+        if entry >= 0:
+            for place in range(lookup.doubt[entry]):
+                doubted[members[family, place]] = any_doubt = True
+        elif row[child] >= 0:
+            # No verdict is kept for this combination, so its odds are bounded from its chance.
+            limit = WORTH_A_LOOK * chance(lookup, family, row, own)
+            doubt = values.rates[values.offsets[child] + min(row[child], sizes[child])] > limit
+            for place in range(1, width if places[child] >= 0 else 1):
+                parent = places[members[family, place]]
+                doubt |= values.rates[parent] > limit * values.shares[parent]
+            for place in range(width * doubt):
+                doubted[members[family, place]] = any_doubt = True
+    return any_doubt
 
 
-@kernel
+@tight_kernel
 def _judge_cell(
-    lookup: Lookup, blankets: Blankets, candidates: Candidates, errors: Errors, typos: Typos, new_typos: Typos,
-    variable: int, row: Codes, own: Codes, found: Codes, observed: Floats,
-) -> tuple[float, int, float, float]:  # fmt: skip
-    value, size = own[variable], candidates.sizes[variable]
-    place = errors.offsets[variable] + min(value, size)
-    rate, first, last = errors.rates[place], blankets.starts[variable], blankets.starts[variable + 1]
-    row[variable] = -1
-    count = list_candidates(candidates, variable, row, found)
-    spelling, typo_row = (new_typos, value - size - 1) if value > size else (typos, errors.typo_rows[place] + 0)
-    near = spelling.meant.shape[1] if typo_row >= 0 else 0
-    for at in range(near):
-        count = add_once(found, count, spelling.meant[typo_row, at])
-
+    lookup: Lookup, blankets: Blankets, candidates: Candidates, values: Values, typos: Typos, new_typos: Typos,
+    variable: int, own: Codes, scratch: Scratch,
+) -> tuple[int, float, float, float, float]:  # fmt: skip
+    """The best repair; the odds; the parts of them due to that repair and to typos; the odds by one table alone."""
+    row, found, value, size = scratch.row, scratch.candidates, own[variable], candidates.sizes[variable]
+    offset = values.offsets[variable]
+    place = offset + min(value, size)
+    families = blankets.families[blankets.starts[variable] : blankets.starts[variable + 1]]
+    observed, replaced, alone = scratch.by_family[0], scratch.by_family[1], scratch.by_family[2]
     row[variable] = value
-    most = 1.0
-    for at in range(first, last):
-        family = blankets.families[at]
-        child = lookup.members[family, 0]
-        # A value that nothing is known of speaks neither for its parents nor against them.
-        code = min(row[child], candidates.sizes[child])
-        silent = child != variable and (code < 0 or errors.is_lone[errors.offsets[child] + code])
-        observed[at - first] = 0.0 if silent else chance(lookup, family, row, own) ** blankets.votes[family]
-        most /= 1.0 if silent else observed[at - first]
+    count = list_candidates(candidates, variable, row, found)
+    spelling, typo_row = (new_typos, value - size - 1) if value > size else (typos, values.typo_rows[place] + 0)
+    near = spelling.meant.shape[1] if typo_row >= 0 else 0
+    for slot in range(near):
+        count = add_once(found, count, spelling.meant[typo_row, slot])
 
-    odds, best, best_odds, typo_odds = 0.0, -1, 0.0, 0.0
-    for at in range(count):
-        other = found[at]
+    most = 1.0
+    for at, family in enumerate(families):
+        child = lookup.members[family, 0]
+        code = min(row[child], candidates.sizes[child])
+        # A value that nothing is known of speaks neither for its parents nor against them.
+        silent = child != variable and (code < 0 or values.is_lone[values.offsets[child] + code])
+        observed[at], alone[at] = 0.0 if silent else chance(lookup, family, row, own), 0.0
+        most /= 1.0 if silent else observed[at] ** blankets.votes[family]
+
+    best, odds, best_odds, typo_odds = -1, 0.0, 0.0, 0.0
+    for other in found[:count]:
+        if other == value or (values.is_gap[place] and values.is_gap[offset + other]):
+            continue
         typo_rate = 0.0
         for slot in range(near):
             typo_rate += spelling.rates[typo_row, slot] * (spelling.meant[typo_row, slot] == other)
-        if other == value or (errors.is_gap[place] and errors.is_gap[errors.offsets[variable] + other]):
-            continue
-        row[variable] = other
+        row[variable], rate = other, values.rates[place] + typo_rate
         # The ratio starts at its upper bound and only falls, so a hopeless candidate is left early.
-        ratio = min(most, 1e280)
-        hopeless = (max(0.02 * _NEGLIGIBLE, 1e-4 * best_odds) / (rate + typo_rate)) ** (1 / blankets.power)
-        for step in range(first, last):
-            if observed[step - first] > 0 and ratio > hopeless:
-                family = blankets.families[step]
-                ratio *= chance(lookup, family, row, own) ** blankets.votes[family]
-        if ratio > hopeless:
-            ratio **= blankets.power
-            odds += (rate + typo_rate) * ratio
-            typo_odds += typo_rate * ratio
-            if (rate + typo_rate) * ratio > best_odds:
-                best, best_odds = other, (rate + typo_rate) * ratio
-    row[variable] = value
-    return odds, best, best_odds, typo_odds
+        ratio, hopeless = min(most, 1e280), (max(_NEGLIGIBLE, 1e-3 * best_odds) / rate) ** blankets.networks
+        for at, family in enumerate(families):
+            if observed[at] > 0 and ratio > hopeless:
+                replaced[at] = chance(lookup, family, row, own)
+                ratio *= replaced[at] ** blankets.votes[family]
+        if ratio <= hopeless:
+            continue
+        ratio **= 1 / blankets.networks
+        odds += rate * ratio
+        typo_odds += typo_rate * ratio
+        if rate * ratio > best_odds:
+            best, best_odds = other, rate * ratio
+        # Nothing is known of what goes with a new value, so its children speak only for a near spelling.
+        as_parent = (
+            (typo_rate if values.is_lone[place] else rate) * values.shares[offset + other] / values.shares[place]
+        )
+        for at, family in enumerate(families):
+            if observed[at] > 0:
+                alone[at] += (
+                    (rate if lookup.members[family, 0] == variable else as_parent) * replaced[at] / observed[at]
+                )
+    row[variable], by_one_table = value, 0.0
+    for at in range(len(families)):
+        by_one_table = max(by_one_table, alone[at])
+    return best, odds, best_odds, typo_odds, by_one_table

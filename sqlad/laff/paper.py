@@ -1,13 +1,17 @@
 """The paper's rule: Algorithm 1 (anomaly detection) and Algorithm 2 (threshold determination)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
-from sqlad.arrays import Bools, Codes, Ints
+from sqlad.arrays import Bools, Codes, Floats, Ints, within
+from sqlad.columns.batch import Batch
 from sqlad.columns.hashing import KeyTable, combine
 from sqlad.errors import require
+from sqlad.findings.blame import BAR
+from sqlad.laff.calibrated import Judged
 from sqlad.laff.clusters import Clusters
 from sqlad.laff.form_filler import FormFiller, Prediction
 from sqlad.laff.networks import Networks
@@ -31,8 +35,10 @@ class PaperRule:
     modes: Codes
     """Shape (clusters, clustered variables)."""
 
-    def __post_init__(self) -> None:
-        require(self.modes.ndim == 2 and self.modes.shape[1] == len(self.clustered), "the shape of the clusters")
+    def check_against(self, networks: Networks, targets: Sequence[int]) -> None:
+        require(len(self.thresholds) == len(targets), "the thresholds")
+        require(self.modes.shape == (len(networks.networks) - 1, len(self.clustered)), "the clusters")
+        require(within(self.clustered, len(networks.variables)), "the clusters")
 
     @property
     def clusters(self) -> Clusters | None:
@@ -64,16 +70,45 @@ def inject(rows: Codes, target: int, size: int, training: Codes, rng: np.random.
     return values
 
 
-def tune(
-    networks: Networks, clusters: Clusters | None, sample: Codes,
-    targets: tuple[int, ...], top_n: int | None, endorser_threshold: float, seed: int,
-) -> PaperRule:  # fmt: skip
+def tune(filler: FormFiller, targets: Sequence[int], sample: Codes, seed: int) -> PaperRule:
     """No labels are needed: errors are injected into sampled rows, each of which is left out of the counts."""
-    filler, rng = FormFiller(networks, clusters, top_n, endorser_threshold), np.random.default_rng(abs(seed))
-    rows, thresholds = sample[:_TUNING_ROWS], []
+    rng, rows, thresholds = np.random.default_rng(abs(seed)), sample[:_TUNING_ROWS], []
     for target in targets:
-        values = inject(rows, target, networks.sizes[target], sample, rng)
+        values = inject(rows, target, filler.networks.sizes[target], sample, rng)
         thresholds.append(best_threshold(filler.predict(target, rows, observed=values), values != rows[:, target]))
-    if not clusters:
+    if not filler.clusters:
         return PaperRule(tuple(thresholds), (), np.empty((0, 0), np.int32))
-    return PaperRule(tuple(thresholds), clusters.variables, clusters.modes)
+    return PaperRule(tuple(thresholds), filler.clusters.variables, filler.clusters.modes)
+
+
+@dataclass(frozen=True)
+class PaperJudge:
+    filler: FormFiller
+    thresholds: dict[int, float]
+    """By target."""
+
+    def verdicts(self, batch: Batch) -> Floats:
+        """Shape (rows, targets)."""
+        return self._results(batch)[:, :, 0]
+
+    def judge(self, batch: Batch, blamed: Bools) -> Judged:
+        """Every anomalous target becomes a finding: the paper does not choose between the cells of a row."""
+        results, targets = self._results(batch), np.array(list(self.thresholds))
+        rows, places = np.nonzero((results[:, :, 0] == Verdict.ANOMALY) & ~blamed[:, targets])
+        _, scores, repairs, probabilities = results[rows, places].T
+        odds = np.maximum(scores / np.maximum(1 - scores, 1e-9), BAR)
+        return Judged(rows, targets[places], repairs.astype(np.int64), odds, probabilities, np.zeros(len(rows)), odds)
+
+    def _results(self, batch: Batch) -> Floats:
+        """Shape (rows, targets, 4): the verdict, the anomaly score, the best value and its probability."""
+
+        def compute() -> Floats:
+            codes, results = self.filler.networks.encode(batch), []
+            for target, threshold in self.thresholds.items():
+                prediction = self.filler.predict(target, codes)
+                ranked, best = prediction.ranked, prediction.ranked.ranks == 0
+                verdicts = detect(prediction, threshold)
+                results.append([verdicts, prediction.anomaly_score, ranked.values[best], ranked.probabilities[best]])
+            return np.array(results).transpose(2, 0, 1)
+
+        return batch.row_view(("paper", id(self)), compute)

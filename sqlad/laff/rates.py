@@ -2,41 +2,63 @@
 
 import numpy as np
 
-from sqlad.arrays import Floats, Ints
+from sqlad.arrays import Codes, Floats, Ints, sums
+from sqlad.columns.hashing import combine, group
 from sqlad.laff.tune import T
 from sqlad.laff.variables import Variable
 
-_START = T("start", 0.003)
+_FIRST_GUESS = T("start", 0.003)
+"""High, because the estimate only comes down: errors that are not looked for are taken for real exceptions."""
 _PRIOR_ERRORS = T("floor", 0.15)
 """Of each way, in a table that shows none. It does not grow with the table, so the bar for a finding does."""
 _PRIOR_ROWS = 200
-_RARE_GAPS = 0.002
+_ERRORS_PER_SURE_ONE = T("boost", 1.3)
+_MOST_SWAPPED = T("most", 0.3)
+"""Of a value's rows. A value is never wrong only because it is rare."""
+_MANY_VALUES = 10
+_UNIFORM, _BY_FREQUENCY, _GAP, _NEW = range(4)
 
 
 class ErrorRates:
-    """Four ways: any other value, a value as often as it occurs, a gap, and a value that no other row holds."""
+    """A cell is turned into any other value, a value as often as it occurs, a gap, or a value that no other row holds.
 
-    def __init__(self, variable: Variable, counts: Ints, rows: int) -> None:
-        self._rows = rows
+    Beyond these four ways, one value can attract errors, as a form's default does.
+    """
+
+    def __init__(self, variable: Variable, counts: Ints, rows: int, least_gap_rate: float) -> None:
+        self._rows, self._least_gap_rate = rows, least_gap_rate
         counts = np.append(counts, 0)
         gaps, lone = np.append(variable.gaps, False), counts <= 1
-        ordinary = ~gaps & ~lone
-        self._ways = np.stack([ordinary / max(variable.size - 1, 1), ordinary * counts / rows, gaps, lone & ~gaps])
-        self._shares = np.array([_START, _START, _START, _START / 10])
-        # Gaps are a fault in a column that nearly never has one, even if nothing says what is missing.
-        gap_share = counts[gaps].sum() / rows
-        self._rare_gaps = 0 if variable.is_binned else 4 * gap_share / (1 + (gap_share / _RARE_GAPS) ** 3)
+        self._ordinary = ~gaps & ~lone
+        uniform, by_frequency = self._ordinary / max(variable.size - 1, 1), self._ordinary * counts / rows
+        self._ways = np.stack([uniform, by_frequency, gaps, lone & ~gaps])
+        self.shares = np.array([_FIRST_GUESS, _FIRST_GUESS, _FIRST_GUESS, _FIRST_GUESS / 10])
+        self._most = _MOST_SWAPPED * counts / rows
+        self._attracted = _FIRST_GUESS * (counts >= 20) * (variable.size >= _MANY_VALUES)
 
     @property
     def by_value(self) -> Floats:
         """For each code, and last for a new value, the chance that another value is turned into it."""
-        return np.maximum(self._shares, [0, 0, self._rare_gaps, 0]) @ self._ways + 1e-30
+        swaps = np.minimum(self.shares[:_GAP] @ self._ways[:_GAP] + self._attracted, self._most) * self._ordinary
+        return swaps + np.maximum(self.shares[_GAP:], [self._least_gap_rate, 0]) @ self._ways[_GAP:] + 1e-30
 
-    def update(self, values: Ints, errors: Floats, rows_seen: int, errors_in_tables: float) -> None:
-        """`errors` is how many cells with each of `values` are thought wrong, among `rows_seen` rows."""
-        parts = self._shares[:, None] * self._ways[:, values] + 1e-300
-        found = parts / parts.sum(axis=0) @ errors * (self._rows / rows_seen)
+    def update(self, values: Codes, repairs: Ints, errors: Floats, rows_seen: int, errors_in_tables: float) -> None:
+        """`errors` is how many cells, among `rows_seen` rows, surely hold each of `values` in place of `repairs`."""
+        wrong = np.flatnonzero(at_value := sums(values, errors, self._ways.shape[1]))
+        # One pair that is often confused may be a real exception. A value that attracts errors takes them from many.
+        pairs, firsts = group(combine([values, repairs], len(values)))
+        spread = sums(values[firsts], np.minimum(sums(pairs, errors), 3), len(at_value))[wrong]
+        ways, at_value, shares = self._ways[:, wrong], at_value[wrong], self.shares
+        for _ in range(6):
+            parts = shares[:, None] * ways + 1e-300
+            usual = np.where(self._ordinary[wrong], 4 + 3 * rows_seen * parts.sum(axis=0), np.inf)
+            shares = parts / parts.sum(axis=0) @ np.where(spread > usual, usual, at_value) / rows_seen
+        self._attracted = np.zeros(len(self._most))
+        self._attracted[wrong] = _ERRORS_PER_SURE_ONE * at_value * (spread > usual) / rows_seen
+        found = _ERRORS_PER_SURE_ONE * shares * self._rows
         # A few errors in a large table are in its counts but not in its sample.
-        missed = min(errors_in_tables, 3 * (self._rows / rows_seen - 1)) - found.sum()
-        found[:2] += max(missed, 0) / 2
-        self._shares = (found * T("boost", 1.0) + _PRIOR_ERRORS) / (self._rows + _PRIOR_ROWS)
+        found[:_GAP] += max(0, min(errors_in_tables, 3 * (self._rows / rows_seen - 1)) - found.sum()) / 2
+        self.shares = (found + _PRIOR_ERRORS) / (self._rows + _PRIOR_ROWS)
+
+    def raise_swaps_to(self, shares: Floats) -> None:
+        self.shares[:_GAP] = np.maximum(self.shares, shares)[:_GAP]

@@ -1,15 +1,17 @@
 """Say why a cell is thought wrong, with counts that a query on the training rows gives back exactly."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from sqlad.arrays import Bools, Codes, Floats, Ints, kernel
+from sqlad.arrays import Bools, Codes, Ints, tight_kernel
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column
 from sqlad.columns.spelling import quote
 from sqlad.findings.finding import Evidence, Explanation, Kind
+from sqlad.laff.calibrated import Judged
 from sqlad.laff.lookup import Lookup, combination
 from sqlad.laff.networks import Networks
 
@@ -17,17 +19,7 @@ _COST_OF_A_CONDITION = 0.7
 """In nats: a further condition must double the contrast to earn its place in a sentence."""
 
 
-class Accused(NamedTuple):
-    """Cells to explain."""
-
-    rows: Ints
-    variables: Ints
-    repairs: Ints
-    confidences: Floats
-    are_typos: Bools
-
-
-@kernel
+@tight_kernel
 def _pick_tables(
     lookup: Lookup, usable: Bools, codes: Codes, blamed: Bools, stated: Bools, cells: Ints, row: Codes, picked: Ints
 ) -> None:
@@ -63,64 +55,75 @@ def _pick_tables(
                     picked[cell, 0], picked[cell, 1], picked[cell, 2], picked[cell, 3] = family, width, theirs, same
 
 
+class _Context(NamedTuple):
+    words: str
+    """Such as " with city = 'Lyon'"."""
+    columns: tuple[str, ...]
+    evidence: Evidence
+    is_exact: bool
+
+
 class Explainer:
-    def __init__(self, networks: Networks, columns: Sequence[Column], usable: Bools, counts: Sequence[Ints]) -> None:
-        """`usable` marks the families that were counted over all rows. `counts` are those of each variable's values."""
-        self._networks, self._usable, self._counts = networks, usable, counts
-        self._columns = [columns[variable.column] for variable in networks.variables]
-        self._stated = np.array([v.can_be_stated(c) for v, c in zip(networks.variables, self._columns, strict=True)])
-        self._contexts: dict[tuple[int, int, int, int], tuple[str, tuple[str, ...], Evidence, bool]] = {}
+    def __init__(self, networks: Networks, families: Sequence[int]) -> None:
+        """Evidence is taken from `families`."""
+        self._networks, self._usable = networks, np.isin(np.arange(len(networks.families)), families)
 
-    def explain(self, batch: Batch, codes: Codes, blamed: Bools, accused: Accused) -> list[Explanation]:
-        cells = np.stack(accused[:3], axis=1).astype(np.int64)
-        picked = np.zeros((len(cells), 4), np.int64)
-        row = np.empty(codes.shape[1], np.int32)
-        _pick_tables(self._networks.lookup, self._usable, codes, blamed, self._stated, cells, row, picked)
-        observed = codes[accused.rows, accused.variables].tolist()
-        details = zip(cells.tolist(), observed, picked.tolist(), *(a.tolist() for a in accused[3:]), strict=True)
-        return [self._explain(batch, *detail) for detail in details]
+    def explain(self, batch: Batch, blamed: Bools, judged: Judged) -> list[Explanation]:
+        networks, codes = self._networks, self._networks.encode(batch)
+        columns = [batch.columns[variable.column] for variable in networks.variables]
+        stated = np.array([v.can_be_stated(column) for v, column in zip(networks.variables, columns, strict=True)])
+        cells, picked = np.stack(judged[:3], axis=1), np.zeros((len(judged.rows), 4), np.int64)
+        _pick_tables(networks.lookup, self._usable, codes, blamed, stated, cells, np.empty_like(codes[0]), picked)
+        # An error that recurs is put into words once.
+        context_of = cache(lambda *table: self._context(columns, *table))
+        explanations = []
+        details = judged.repair_shares.tolist(), (judged.typo_shares > 0.5).tolist()
+        for (row, number, repair), (*table, copies), confidence, is_typo in zip(
+            cells.tolist(), picked.tolist(), *details, strict=True
+        ):
+            variable, code, context = networks.variables[number], codes[row, number], context_of(number, *table)
+            observed, suggested = batch.text(variable.column)[row].as_py(), variable.texts[repair].as_py()
+            is_lone = code >= variable.size or networks.counts[number][code] <= 1
+            kind = _kind(observed, is_typo, is_lone)
+            reason = _reason(kind, columns[number], observed, suggested, context, copies)
+            evidence = context.evidence if context.is_exact else None
+            explanations.append(Explanation(kind, observed, suggested, confidence, reason, context.columns, evidence))
+        return explanations
 
-    def _explain(
-        self, batch: Batch, cell: list[int], code: int, picked: list[int], confidence: float, is_typo: bool
-    ) -> Explanation:
-        row, number, repair = cell
-        variable, column, counts = self._networks.variables[number], self._columns[number], self._counts[number]
-        observed, suggested = batch.text(variable.column)[row].as_py(), variable.texts[repair].as_py()
-        rows_with, context, evidence, is_exact = self._context(number, *picked[:3])
-        said, meant = f"{column.name} is {quote(observed, column)}", quote(suggested, column)
-        support = f"{evidence.agree:,} of {evidence.total:,} rows{rows_with} {'have' if evidence.agree > 1 else 'has'}"
-        if observed is None or not observed.strip():
-            kind, reason = Kind.MISSING, f"{said}, but {support} {meant}"
-        elif is_typo:
-            kind, reason = Kind.TYPO, f"{said}, a near spelling of {meant}, which {support}"
-        elif code >= variable.size or counts[code] <= 1:
-            kind, reason = Kind.UNSEEN, f"{said}, which no other training row has; {support} {meant}"
-        else:
-            kind, reason = Kind.CONFLICT, f"{said}, but {support} {meant}"
-            if 2 * evidence.agree < evidence.total or picked[3] > 1:
-                reason += f" and {_how_many(picked[3])} {quote(observed, column)}"
-        return Explanation(kind, observed, suggested, confidence, reason, context, evidence if is_exact else None)
-
-    def _context(self, number: int, family: int, width: int, entry: int) -> tuple[str, tuple[str, ...], Evidence, bool]:
-        key = number, family, width, entry
-        if key not in self._contexts:
-            if len(self._contexts) > 100_000:
-                self._contexts = {}
-            held = self._networks.families[family]
-            table, place = held.levels[width - 1].table, held.members.index(number)
-            entry -= self._networks.lookup.starts[family, width - 1]
-            members = zip(held.members, table.codes[:, entry].tolist(), strict=False)
-            others = [(member, code) for member, code in members if member != number]
-            said = [self._networks.variables[member].condition(code, self._columns[member]) for member, code in others]
-            condition = " AND ".join(sql for sql, _ in said) or "TRUE"
-            self._contexts[key] = (
-                " with " + " and ".join(words for _, words in said) if said else "",
-                tuple(self._columns[member].name for member, _ in others),
-                Evidence(condition, int(table.totals[place, entry]), int(table.counts[entry])),
-                held.is_complete or place != 1,
-            )
-        return self._contexts[key]
+    def _context(self, columns: Sequence[Column], number: int, family: int, width: int, entry: int) -> _Context:
+        held, variables = self._networks.families[family], self._networks.variables
+        table, place = held.levels[width - 1].table, held.members.index(number)
+        entry -= self._networks.lookup.starts[family, width - 1]
+        members = zip(held.members, table.codes[:, entry].tolist(), strict=False)
+        others = [(member, code) for member, code in members if member != number]
+        said = [variables[member].condition(code, columns[member]) for member, code in others]
+        condition = " AND ".join(sql for sql, _ in said) or "TRUE"
+        return _Context(
+            " with " + " and ".join(words for _, words in said) if said else "",
+            tuple(columns[member].name for member, _ in others),
+            Evidence(condition, int(table.totals[place, entry]), int(table.counts[entry])),
+            held.is_complete or place != 1,
+        )
 
 
-def _how_many(count: int) -> str:
-    return {0: "none has", 1: "only 1 has"}.get(count, f"{count:,} have")
+def _kind(observed: str | None, is_typo: bool, is_lone: bool) -> Kind:
+    if observed is None or not observed.strip():
+        return Kind.MISSING
+    return Kind.TYPO if is_typo else Kind.UNSEEN if is_lone else Kind.CONFLICT
+
+
+def _reason(
+    kind: Kind, column: Column, observed: str | None, suggested: str | None, context: _Context, copies: int
+) -> str:
+    """`copies` is how many rows of the context hold the observed value."""
+    _, total, agree = context.evidence
+    said, meant = f"{column.name} is {quote(observed, column)}", quote(suggested, column)
+    support = f"{agree:,} of {total:,} rows{context.words} {'have' if agree > 1 else 'has'}"
+    if kind is Kind.TYPO:
+        return f"{said}, a near spelling of {meant}, which {support}"
+    if kind is Kind.UNSEEN:
+        return f"{said}, which no other training row has; {support} {meant}"
+    if kind is Kind.MISSING or (2 * agree >= total and copies <= 1):
+        return f"{said}, but {support} {meant}"
+    few = {0: "none has", 1: "only 1 has"}.get(copies, f"{copies:,} have")
+    return f"{said}, but {support} {meant} and {few} {quote(observed, column)}"

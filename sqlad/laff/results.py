@@ -6,11 +6,10 @@ import pyarrow as pa
 from sqlad.arrays import Ints
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import position_of
-from sqlad.errors import InputError
 from sqlad.findings.blame import assign_blame
 from sqlad.findings.finding import FINDING
 from sqlad.laff.model import LaffModel
-from sqlad.laff.paper import Verdict, detect
+from sqlad.laff.paper import PaperJudge, Verdict, detect
 
 CHECK = pa.struct([
     ("verdict", pa.string()), ("is_anomaly", pa.bool_()), ("score", pa.float64()), ("findings", pa.list_(FINDING)),
@@ -27,8 +26,8 @@ _FEWEST_CANDIDATES = 10
 def check(model: LaffModel, batch: Batch) -> pa.StructArray:
     batch.require(model.uses)
     findings = assign_blame([model], batch)
-    if model.paper:
-        judged = (model.paper_verdicts(batch)[:, :, 0] != Verdict.INCONCLUSIVE).any(axis=1)
+    if isinstance(model.judge, PaperJudge):
+        judged = (model.judge.verdicts(batch) != Verdict.INCONCLUSIVE).any(axis=1)
     else:
         judged = (model.networks.encode(batch) < model.networks.sizes).take(model.targets, axis=1).any(axis=1)
     verdicts = np.where(judged, Verdict.NORMAL, Verdict.INCONCLUSIVE)
@@ -38,7 +37,9 @@ def check(model: LaffModel, batch: Batch) -> pa.StructArray:
 
 
 def predict(model: LaffModel, batch: Batch, column_name: str) -> pa.StructArray:
-    target, column = _category_named(model, batch, column_name)
+    column = position_of(column_name, [column.name for column in batch.columns], "laff_predict")
+    batch.columns[column].require_category()
+    target = model.uses.index(column)
     absent = [number for number, used in enumerate(model.uses) if not batch.has(used)]
     prediction = model.form_filler.predict(target, model.networks.encode(batch), absent)
 
@@ -65,15 +66,3 @@ def predict(model: LaffModel, batch: Batch, column_name: str) -> pa.StructArray:
             verdicts[findings.rows[[finding.column_name == name for finding in findings.found]]] = Verdict.ANOMALY
     fields = [observed, candidates, prediction.endorsed, scores, _VERDICTS.take(verdicts)]
     return pa.StructArray.from_arrays(fields, fields=list(PREDICTION))
-
-
-def _category_named(model: LaffModel, batch: Batch, name: str) -> tuple[int, int]:
-    """Its variable and its column."""
-    column = position_of(name, [column.name for column in batch.columns], "laff_predict")
-    if column not in model.uses or model.networks.variables[model.uses.index(column)].is_binned:
-        described = batch.columns[column]
-        raise InputError(
-            f"Column {described.name!r} was taken for a {described.role} ({described.note}), and only a category "
-            f"can be predicted; train with roles := {{{described.name!r}: 'category'}}."
-        )
-    return model.uses.index(column), column

@@ -4,23 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from sqlad.arrays import Floats, Ints, Keys
+from sqlad.arrays import Floats, Keys
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Domain, Role, position_of
-from sqlad.columns.hashing import combine, group
 from sqlad.errors import InputError
 from sqlad.laff import paper
+from sqlad.laff.calibration import Counted, calibrate
 from sqlad.laff.clusters import Clusters, find_clusters
 from sqlad.laff.counts import MOST_VALUES, Counts, Shape
-from sqlad.laff.family import Family, Network, Table, tables_of
-from sqlad.laff.judge import Judge
-from sqlad.laff.model import Calibration, LaffModel
-from sqlad.laff.networks import Networks
+from sqlad.laff.family import Network, tables_of
+from sqlad.laff.form_filler import FormFiller
+from sqlad.laff.model import LaffModel
 from sqlad.laff.options import LaffOptions
-from sqlad.laff.rates import ErrorRates
 from sqlad.laff.smoothing import FamilyFit
 from sqlad.laff.structure import Parents, Search, parents_first
 from sqlad.laff.tune import T
@@ -28,8 +24,8 @@ from sqlad.laff.typos import learn_spellings
 from sqlad.laff.variables import Variable, choose_columns, keys_in
 
 _NETWORKS = T("nets", 4)
-_RATE_ROUNDS = T("rounds", 4)
-_RATE_CELLS = 400_000
+_MOVES_WITH_TIME = 0.3
+"""The strength, in nats a row, of an edge to a time."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +34,7 @@ class LaffPlan:
     options: LaffOptions
     targets: tuple[int, ...]
     edges: dict[int, Floats | None]
-    """For the column of each variable."""
+    """For the column of each variable, the edges of its bins."""
     sample: Keys
     """Shape (variables, rows), in random order."""
     shapes: tuple[Shape, ...]
@@ -50,106 +46,67 @@ class LaffPlan:
 
     def finish(self, tally: Counts, training_rows: int) -> LaffModel:
         variables = tuple(self._variable(number, tally) for number in range(len(self.edges)))
-        tables = []
-        for shape, counted in tally.families.items():
-            codes = [
-                variables[member].codes_of(keys) for member, keys in zip(shape.members, counted.members, strict=True)
-            ]
-            tables.append(tables_of(np.stack(codes), counted.counts))
-        counts = [_counts(tables[family][0], variables[v].size) for v, family in enumerate(self.networks[0].families)]
-        sample = np.stack([variable.codes_of(keys) for variable, keys in zip(variables, self.sample, strict=True)], 1)
-        complete = [not counted.halvings for counted in tally.families.values()]
-        is_paper = self.options.rule == "paper"
-        typed = [not is_paper and self._may_be_mistyped(variable) for variable in variables]
-        spellings, trust = learn_spellings(variables, counts, typed)
-        is_open = self._open_variables(variables)
+        tables = [
+            tables_of(_coded(variables, shape.members, counted.members), counted.counts)
+            for shape, counted in tally.families.items()
+        ]
+        own_tables = (tables[family][0] for family in self.networks[0].families)
+        counts = [table.of_values(variable.size) for table, variable in zip(own_tables, variables, strict=True)]
+        spellings, trust = learn_spellings(variables, counts, [self._may_be_mistyped(v) for v in variables])
+        is_open = self._open_variables()
         fits = [
             FamilyFit(shape.members, levels, trust[shape.members[0]], is_open[shape.members[0]])
             for shape, levels in zip(self.shapes, tables, strict=True)
         ]
-
-        def networks_at(rates: Sequence[Floats]) -> Networks:
-            families = (Family(fit.members, fit.fit(rates), whole) for fit, whole in zip(fits, complete, strict=True))
-            return Networks(variables, tuple(families), self.networks)
-
-        model = (self.targets, self.options.top_n, self.options.endorser_threshold)
-        if is_paper:
-            networks = networks_at([np.zeros(variable.size + 1) for variable in variables])
-            return LaffModel(
-                networks,
-                *model,
-                paper=paper.tune(networks, self._coded_clusters(variables), sample, *model, self.options.seed),
-            )
-        rates = [ErrorRates(variable, count, training_rows) for variable, count in zip(variables, counts, strict=True)]
-        sample = sample[: max(_RATE_CELLS // len(variables), 3_000)]
-        numbers, firsts = group(combine(sample.T, len(sample)))
-        patterns, copies = sample[firsts], np.bincount(numbers)
-        candidates = None
-        for _ in range(_RATE_ROUNDS):
-            by_value = [rate.by_value for rate in rates]
-            networks = networks_at(by_value)
-            candidates = candidates or networks.candidates
-            judge = Judge(variables, networks.families, self.networks, networks.lookup, candidates, by_value, spellings)
-            judged = judge.judge(patterns, np.zeros(patterns.shape, np.bool_))
-            row_odds = np.bincount(judged.rows, judged.odds, len(patterns))[judged.rows]
-            errors = (judged.odds - judged.typo_odds) / (1 + row_odds) * copies[judged.rows]
-            in_tables = np.zeros(len(variables))
-            for fit in fits:
-                np.maximum.at(in_tables, list(fit.members), fit.errors)
-            for number, rate in enumerate(rates):
-                mine = judged.variables == number
-                rate.update(patterns[judged.rows[mine], number], errors[mine], len(sample), in_tables[number])
-        by_value = [rate.by_value for rate in rates]
-        return LaffModel(networks_at(by_value), *model, calibration=Calibration(tuple(by_value), tuple(spellings)))
+        complete = [not counted.halvings for counted in tally.families.values()]
+        counted = Counted(variables, counts, fits, complete, self.networks)
+        sample = np.ascontiguousarray(_coded(variables, range(len(variables)), self.sample).T)
+        settings = self.targets, self.options.top_n, self.options.endorser_threshold
+        if self.options.rule == "calibrated":
+            networks, rule = calibrate(counted, tuple(spellings), sample, training_rows)
+            return LaffModel(networks, *settings, calibrated=rule)
+        networks, clusters = counted.smoothed([np.zeros(v.size + 1) for v in variables]), self.clusters
+        if clusters:
+            clusters = replace(clusters, modes=_coded(variables, clusters.variables, clusters.modes.T).T.copy())
+        filler = FormFiller(networks, clusters, *settings[1:])
+        return LaffModel(networks, *settings, paper=paper.tune(filler, self.targets, sample, self.options.seed))
 
     def _variable(self, number: int, tally: Counts) -> Variable:
         column, edges = list(self.edges.items())[number]
         if edges is not None:
             return Variable(column, edges=edges)
-        vocabulary = tally.vocabularies[column]
-        if vocabulary.overflowed:
-            name = self.columns[column].name
+        if tally.vocabularies[column].overflowed:
             raise InputError(
-                f"Column {name!r} has more than {MOST_VALUES:,} distinct values, the limit for a category; "
-                f"give it the role 'key' or exclude it."
+                f"Column {self.columns[column].name!r} has more than {MOST_VALUES:,} distinct values, "
+                "the limit for a category; give it the role 'key' or exclude it."
             )
-        texts = pa.concat_arrays(vocabulary.texts)
         counted = tally.families[self.shapes[self.networks[0].families[number]]]
-        counts = np.bincount(vocabulary.table.find(counted.members[0]), counted.counts, len(texts))
-        order = pc.sort_indices(pa.table([-counts, texts], ["a", "b"]), [("a", "ascending"), ("b", "ascending")])
-        return Variable(column, values=texts.take(order))
+        return Variable(column, values=tally.vocabularies[column].by_count(counted.members[0], counted.counts))
 
     def _may_be_mistyped(self, variable: Variable) -> bool:
         column = self.columns[variable.column]
-        return not variable.is_binned and (column.domain is Domain.TEXT or column.held_as_text)
+        is_text = column.domain is Domain.TEXT or column.held_as_text
+        return is_text and not variable.is_binned and self.options.rule == "calibrated"
 
-    def _open_variables(self, variables: Sequence[Variable]) -> list[bool]:
+    def _open_variables(self) -> list[bool]:
         """New values are to be expected of a number, and of a category that moves with time, such as a month's name."""
-        is_open = [self.columns[v.column].is_quantity or self.columns[v.column].domain.is_time for v in variables]
+        columns = [self.columns[column] for column in self.edges]
+        is_open = [column.is_quantity or column.domain.is_time for column in columns]
         for family, strengths in zip(self.networks[0].families, self.networks[0].strengths, strict=True):
             child, *parents = self.shapes[family].members
             for parent, strength in zip(parents, strengths, strict=True):
-                if strength > 0.3 and Role.TIME in (self.columns[variables[v].column].role for v in (child, parent)):
+                if strength > _MOVES_WITH_TIME and Role.TIME in (columns[child].role, columns[parent].role):
                     is_open[child] = is_open[parent] = True
         return is_open
 
-    def _coded_clusters(self, variables: Sequence[Variable]) -> Clusters | None:
-        if not self.clusters:
-            return None
-        modes = [
-            variables[v].codes_of(keys.copy())
-            for v, keys in zip(self.clusters.variables, self.clusters.modes.T, strict=True)
-        ]
-        return replace(self.clusters, modes=np.stack(modes, axis=1))
 
-
-def _counts(table: Table, size: int) -> Ints:
-    return np.bincount(table.codes[0], table.counts, size).astype(np.int64)
+def _coded(variables: Sequence[Variable], members: Sequence[int], keys: Keys) -> np.ndarray:
+    return np.stack([variables[m].codes_of(np.ascontiguousarray(row)) for m, row in zip(members, keys, strict=True)])
 
 
 def plan(sample: Batch, options: LaffOptions) -> LaffPlan:
     edges = choose_columns(sample)
-    targets = _targets(sample.columns, list(edges), options)
+    targets = tuple(list(edges).index(column) for column in _targets(sample.columns, options))
     rng = np.random.default_rng(abs(options.seed))
     keys = np.stack([keys_in(sample, column, bins) for column, bins in edges.items()])[:, rng.permutation(len(sample))]
     shapes: dict[Shape, int] = {}
@@ -168,6 +125,7 @@ def plan(sample: Batch, options: LaffOptions) -> LaffPlan:
             local = Search(keys[:, nearest == cluster].T)
             networks.append(network(f"local {cluster + 1}", local, local.climb(), cluster))
     else:
+        # An order and its reverse see each dependence from both ends.
         order = parents_first(graph)
         for number in range(1, _NETWORKS):
             order = order[::-1] if number % 2 else rng.permutation(len(graph)).tolist()
@@ -175,18 +133,14 @@ def plan(sample: Batch, options: LaffOptions) -> LaffPlan:
     return LaffPlan(sample.columns, options, targets, edges, keys, tuple(shapes), tuple(networks), clusters)
 
 
-def _targets(columns: Sequence[Column], chosen: list[int], options: LaffOptions) -> tuple[int, ...]:
-    """As variables."""
+def _targets(columns: Sequence[Column], options: LaffOptions) -> list[int]:
     names = [column.name for column in columns]
     categories = [position for position, column in enumerate(columns) if column.role is Role.CATEGORY]
     targets = sorted({position_of(name, names, "targets") for name in options.targets or ()}) or categories
-    for column in (columns[target] for target in targets if target not in categories):
-        raise InputError(
-            f"Target {column.name!r} was taken for a {column.role} ({column.note}), not a category; "
-            f"set roles := {{{column.name!r}: 'category'}} to check it."
-        )
     if not targets:
         raise InputError(
             "The source has no categorical column; set one with roles := {'name': 'category'}, or try dlof_scores."
         )
-    return tuple(chosen.index(target) for target in targets)
+    for target in targets:
+        columns[target].require_category()
+    return targets

@@ -27,6 +27,7 @@ _LONGEST = 400
 _MOST_PAIRS = 20_000
 _FEWER = T("fewer", 3.0)
 """A misspelling is at least this many times rarer than the value that was meant."""
+_PUNCTUATION = re.compile(r"[\W_]")
 _WORDS = re.compile(r"[^\W_]+|[^\w\s]|_")
 
 
@@ -36,9 +37,10 @@ class Edit(IntEnum):
     DIGIT_FOR_LETTER = 2
     ONE = 3
     SEVERAL = 4
+    PUNCTUATION = 5
 
 
-_SHARE_OF_TYPOS = np.array([0.25, 0.05, 0.25, 0.25, 0.1])
+_SHARE_OF_TYPOS = np.array([0.25, 0.05, 0.25, 0.25, 0.1, 0.1])
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,11 @@ def _fold(text: str) -> str:
     return "".join("".join(letters).lower().split())
 
 
+def _bare(text: str | None) -> str:
+    """What distances are measured on."""
+    return _PUNCTUATION.sub("", _fold(text)) if text and len(text) <= _LONGEST else ""
+
+
 @lru_cache(maxsize=1 << 14)
 def _classify(wrong: str, meant: str) -> tuple[Edit, float]:
     if _fold(wrong) == _fold(meant):
@@ -87,6 +94,8 @@ def _classify(wrong: str, meant: str) -> tuple[Edit, float]:
     wrong, meant = wrong.lower().strip(), meant.lower().strip()
     if re.sub(r"[\d.,+-]", "", wrong) == re.sub(r"[\d.,+-]", "", meant) and re.search(r"\d", meant):
         return Edit.DIGITS, 0.1
+    if _bare(wrong) == _bare(meant):
+        return Edit.PUNCTUATION, 2e-3 if len(_bare(meant)) > 1 else 0.1
     # Only the words that differ count: 'grade A' and 'grade B' are no closer than 'A' and 'B'.
     words, others = _WORDS.findall(meant), _WORDS.findall(wrong)
     changed = sum(len(word) for word in words if word not in others) or len(meant) // 2
@@ -99,9 +108,7 @@ def _classify(wrong: str, meant: str) -> tuple[Edit, float]:
 
 def _near_pairs(texts: Sequence[str | None], common: Sequence[str | None], counts: Ints | None = None) -> _Near:
     """For each text, its nearest few among `common`. With `counts`, among those that are far more common than it."""
-    folded, known = (
-        [_fold(text) if text and len(text) <= _LONGEST else "" for text in side] for side in (texts, common)
-    )
+    folded, known = ([_bare(text) for text in side] for side in (texts, common))
     lengths, known_lengths = (np.array([len(text) for text in side], np.int16) for side in (folded, known))
     distances = process.cdist(folded, known, scorer=OSA.distance, dtype=np.int16)
     near = (distances <= np.minimum((known_lengths + 1) // 3, known_lengths - 1)) & (lengths > 0)[:, None]
@@ -131,11 +138,11 @@ def _telling(near: _Near, close_pairs: Floats, pairs: float) -> Floats:
 class _Column:
     """One category while the typo rates are estimated."""
 
-    def __init__(self, variable: Variable, counts: Ints, may_be_mistyped: bool) -> None:
+    def __init__(self, variable: Variable, counts: Ints) -> None:
         self.counts, self.trust = counts, np.ones(len(counts))
-        texts = variable.texts.to_pylist() if may_be_mistyped else []
+        texts = variable.texts.to_pylist()
         common = texts[: min(_COMMON, int(np.count_nonzero(counts >= _FEWER)))]
-        self.near = _near_pairs(texts, common, counts[: len(texts)])
+        self.near = _near_pairs(texts, common, counts)
         self.peers = _peers(texts[: min(_COMMON // 2, int(np.count_nonzero(counts > 1)))], counts)
         self.peer_count = min(len(texts), _COMMON // 2, int(np.count_nonzero(counts > 1)))
         self.trust[self.near.wrong] = 0.5
@@ -158,14 +165,14 @@ class _Column:
         odds = rates * counts[near.meant] / real_values / copies
         self.trust = 1 / (1 + np.bincount(near.wrong, odds, len(counts)))
         rates = np.where(copies > 1, odds * (copies - 1) / counts[near.meant], rates)
-        kept = odds > 1e-3
+        kept = odds > np.where(copies > 2, T("keep", 0.1), 1e-3)
         wrong, meant = near.wrong[kept].astype(np.int32), near.meant[kept].astype(np.int32)
         return Spelling(wrong, meant, rates[kept], float(typos / (rows + 200)), close_pairs, pairs)
 
 
 def _peers(texts: Sequence[str | None], counts: Ints) -> _Near:
     """Close pairs among values that are about as common as each other."""
-    folded = [_fold(text) if text and len(text) <= _LONGEST else "" for text in texts]
+    folded = [_bare(text) for text in texts]
     lengths = np.array([len(text) for text in folded], np.int16)
     near = process.cdist(folded, folded, scorer=OSA.distance) <= np.minimum((lengths + 1) // 3, lengths - 1)
     rarer, commoner = np.nonzero(np.tril(near & (lengths > 0)[:, None], -1))
@@ -177,7 +184,7 @@ def learn_spellings(
     variables: Sequence[Variable], counts: Sequence[Ints], may_be_mistyped: Sequence[bool]
 ) -> tuple[list[Spelling | None], list[Floats]]:
     """Each variable's spellings, and the chance that each of its values is a real one."""
-    columns = {i: _Column(variables[i], counts[i], True) for i in range(len(variables)) if may_be_mistyped[i]}
+    columns = {i: _Column(variables[i], counts[i]) for i in range(len(variables)) if may_be_mistyped[i]}
     spellings: list[Spelling | None] = [None] * len(variables)
     for _ in range(8):
         typos = {number: column.typos.sum() for number, column in columns.items()}

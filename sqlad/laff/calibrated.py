@@ -1,0 +1,138 @@
+"""The calibrated rule: what it stores, and how it judges rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sqlad.arrays import Bools, Codes, Floats, Ints, within
+from sqlad.columns.batch import Batch
+from sqlad.errors import require
+from sqlad.laff.networks import Networks
+from sqlad.laff.odds import Blankets, Scratch, Typos, Values, judge_rows
+from sqlad.laff.tune import T
+from sqlad.laff.typos import NEAREST, Spelling
+
+_BEYOND_ONE_TABLE = T("cap", 2.0)
+"""Tables repeat each other's evidence. Together they settle which cell is to blame, but they raise the odds that
+the row is wrong by no more than this factor over what the most telling one shows."""
+
+
+@dataclass(frozen=True)
+class CalibratedRule:
+    rates: tuple[Floats, ...]
+    """For each variable and code, and last for a new value, the chance that another value is turned into it."""
+    spellings: tuple[Spelling | None, ...]
+
+    def check_against(self, networks: Networks) -> None:
+        require(len(self.rates) == len(self.spellings) == len(networks.variables), "the error rates")
+        for variable, rates, spelling in zip(networks.variables, self.rates, self.spellings, strict=True):
+            require(rates.shape == (variable.size + 1,) and ((rates > 0) & (rates < 10)).all(), "the error rates")
+            if spelling:
+                require(not variable.is_binned and within([spelling.wrong, spelling.meant], variable.size), "typos")
+
+
+class Judged(NamedTuple):
+    """The cells whose odds of being wrong are worth noting."""
+
+    rows: Ints
+    variables: Ints
+    repairs: Ints
+    odds: Floats
+    repair_shares: Floats
+    """The part of the odds that is due to the best repair."""
+    typo_shares: Floats
+    by_one_table: Floats
+
+    def take(self, places: Ints) -> "Judged":
+        return Judged._make(array[places] for array in self)
+
+
+def _typo_table(wrong: Ints, meant: Ints, rates: Floats) -> tuple[Ints, Typos]:
+    """The distinct values of `wrong`, and a row of near values for each."""
+    order = np.argsort(wrong, kind="stable")
+    distinct, firsts, rows = np.unique(wrong[order], return_index=True, return_inverse=True)
+    slots = np.minimum(np.arange(len(order)) - firsts[rows], NEAREST - 1)
+    table = Typos(np.zeros((len(distinct), NEAREST), np.int32), np.zeros((len(distinct), NEAREST)))
+    table.meant[rows, slots], table.rates[rows, slots] = meant[order], rates[order]
+    return distinct, table
+
+
+_NO_PAIRS = (np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+_NO_TYPOS = _typo_table(*_NO_PAIRS)[1]
+
+
+def _blankets(networks: Networks) -> Blankets:
+    holders: list[list[int]] = [[] for _ in networks.variables]
+    # A variable's own families come first, since they rule out most candidates.
+    for number, family in enumerate(networks.families):
+        holders[family.members[0]].insert(0, number)
+        for parent in family.members[1:]:
+            holders[parent].append(number)
+    used = np.concatenate([network.families for network in networks.networks])
+    votes = np.bincount(used, minlength=len(networks.families))
+    return Blankets(np.cumsum([0, *map(len, holders)]), np.concatenate(holders), votes, len(networks.networks))
+
+
+def _shares(counts: Sequence[Ints]) -> Floats:
+    """Each value's share of the other rows, and for one that they lack, the share of new values."""
+    others = [
+        np.where(c > 1, c - 1, max((1 / c[c > 0]).sum() - (c == 1).any(), 1e-3)) / max(c.sum(), 1) for c in counts
+    ]
+    return np.concatenate(others)
+
+
+class Judge:
+    def __init__(self, networks: Networks, rule: CalibratedRule) -> None:
+        self._networks, self._spellings, self._blankets = networks, rule.spellings, _blankets(networks)
+        offsets = np.cumsum([0, *(networks.sizes + 1)])
+        pairs = [(offsets[i] + s.wrong, s.meant, s.rates) for i, s in enumerate(rule.spellings) if s]
+        wrong, self._typos = _typo_table(*map(np.concatenate, zip(_NO_PAIRS, *pairs, strict=True)))
+        typo_rows = np.full(offsets[-1], -1, np.int32)
+        typo_rows[wrong] = np.arange(len(wrong))
+        counts = [np.append(count, 0) for count in networks.counts]
+        gaps = np.concatenate([np.append(variable.gaps, False) for variable in networks.variables])
+        rates, is_lone = np.concatenate(rule.rates), np.concatenate(counts) <= 1
+        self._values = Values(offsets, rates, _shares(counts), is_lone, gaps, typo_rows)
+
+    def judge(self, batch: Batch, blamed: Bools) -> Judged:
+        return self.judge_codes(*self._with_new_typos(batch), blamed)
+
+    def judge_codes(self, codes: Codes, new_typos: Typos = _NO_TYPOS, blamed: Bools | None = None) -> Judged:
+        networks, width = self._networks, codes.shape[1]
+        scratch = Scratch(
+            np.empty(width, np.int32), np.empty(width, np.int64), np.empty(width, np.bool_),
+            np.empty(networks.candidates.room + NEAREST, np.int32), np.empty((3, len(networks.families))),
+        )  # fmt: skip
+        cells, results = np.empty((codes.size, 3), np.int64), np.empty((codes.size, 4))
+        filled = judge_rows(
+            networks.lookup, self._blankets, networks.candidates, self._values, self._typos, new_typos,
+            codes, np.zeros(codes.shape, np.bool_) if blamed is None else blamed, scratch, cells, results,
+        )  # fmt: skip
+        rows, variables, repairs = cells[:filled].T.copy()
+        odds, repair_odds, typo_odds, by_one_table = results[:filled].T
+        allowed, highest = np.zeros((2, len(codes)))
+        np.maximum.at(allowed, rows, np.minimum(odds, _BEYOND_ONE_TABLE * by_one_table))
+        np.maximum.at(highest, rows, odds)
+        capped = odds * allowed[rows] / highest[rows]
+        return Judged(rows, variables, repairs, capped, repair_odds / odds, typo_odds / odds, by_one_table)
+
+    def _with_new_typos(self, batch: Batch) -> tuple[Codes, Typos]:
+        """The batch's codes, in which each new value that is spelled like a common one has a code of its own."""
+        codes = self._networks.encode(batch)
+        is_new = codes == self._networks.sizes
+        if not is_new.any():
+            return codes, _NO_TYPOS
+        codes, tables, offset = codes.copy(), [_NO_TYPOS], 0
+        for number in np.flatnonzero(is_new.any(axis=0)).tolist():
+            if spelling := self._spellings[number]:
+                variable, rows = self._networks.variables[number], np.flatnonzero(is_new[:, number])
+                new = batch.text(variable.column).take(rows).dictionary_encode("encode")
+                wrong, table = _typo_table(*spelling.of_new(new.dictionary.to_pylist(), variable))
+                shifts = np.zeros(len(new.dictionary), np.int32)
+                shifts[wrong] = 1 + offset + np.arange(len(wrong))
+                codes[rows, number] += shifts[new.indices.to_numpy()]
+                tables.append(table)
+                offset += len(wrong)
+        return codes, Typos(*map(np.concatenate, zip(*tables, strict=True)))

@@ -1,0 +1,91 @@
+"""Learn the calibrated rule. Error rates say which counts to trust, and the trusted counts show the errors."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sqlad.arrays import Codes, Floats, Ints
+from sqlad.columns.hashing import combine, group
+from sqlad.laff.calibrated import CalibratedRule, Judge
+from sqlad.laff.family import Family, Network, Table
+from sqlad.laff.gaps import unexpected_gap_rate
+from sqlad.laff.networks import Networks
+from sqlad.laff.rates import ErrorRates
+from sqlad.laff.smoothing import FamilyFit
+from sqlad.laff.tune import T
+from sqlad.laff.typos import Spelling
+from sqlad.laff.variables import Variable
+
+_ROUNDS = T("rounds", 4)
+_FEWEST_ROWS = 3_000
+_SAMPLED_CELLS = 300_000
+_FIRST_ROUND_CELLS = 60_000
+"""At the first guess of the rates, many rows are doubtful and slow to judge."""
+_SURENESS = T("sure", 10.0)
+"""An error counts by this power of its chance. Counting doubtful ones lets a rate feed on what is merely rare."""
+
+
+class Counted(NamedTuple):
+    """Networks whose tables are counted, but not yet smoothed."""
+
+    variables: tuple[Variable, ...]
+    counts: Sequence[Ints]
+    fits: Sequence[FamilyFit]
+    complete: Sequence[bool]
+    networks: tuple[Network, ...]
+
+    def smoothed(self, rates: Sequence[Floats]) -> Networks:
+        pairs = zip(self.fits, self.complete, strict=True)
+        families = tuple(Family(fit.members, fit.fit(rates), is_complete) for fit, is_complete in pairs)
+        return Networks(self.variables, families, self.networks)
+
+
+def calibrate(
+    counted: Counted, spellings: tuple[Spelling | None, ...], sample: Codes, rows: int
+) -> tuple[Networks, CalibratedRule]:
+    """`sample` has the shape (rows, variables), in random order."""
+    rates = _first_guess(counted, rows)
+    for turn in range(_ROUNDS):
+        if turn == _ROUNDS // 2:
+            # Errors in a column of few values are hard to see unless expected, so it starts again from its peers.
+            typical = np.median([rate.shares for rate in rates], axis=0)
+            for rate in rates:
+                rate.raise_swaps_to(typical)
+        rule = CalibratedRule(tuple(rate.by_value for rate in rates), spellings)
+        cells = _SAMPLED_CELLS if turn else _FIRST_ROUND_CELLS
+        judge = Judge(counted.smoothed(rule.rates), rule)
+        _update(rates, counted, judge, sample[: max(cells // len(rates), _FEWEST_ROWS)])
+    rule = CalibratedRule(tuple(rate.by_value for rate in rates), spellings)
+    return counted.smoothed(rule.rates), rule
+
+
+def _first_guess(counted: Counted, rows: int) -> list[ErrorRates]:
+    holders: list[list[tuple[Table, int]]] = [[] for _ in counted.variables]
+    for fit in counted.fits:
+        for table in fit.tables[1:]:
+            for place in range(len(table.codes)):
+                holders[fit.members[place]].append((table, place))
+    return [
+        ErrorRates(
+            variable, counts, rows, 0 if variable.is_binned else unexpected_gap_rate(variable.gaps, counts, held)
+        )
+        for variable, counts, held in zip(counted.variables, counted.counts, holders, strict=True)
+    ]
+
+
+def _update(rates: Sequence[ErrorRates], counted: Counted, judge: Judge, sample: Codes) -> None:
+    numbers, firsts = group(combine(sample.T, len(sample)))
+    patterns = sample[firsts]
+    judged = judge.judge_codes(patterns)
+    row_odds = np.bincount(judged.rows, judged.odds, len(patterns))[judged.rows]
+    plain_odds = np.minimum(row_odds, judged.by_one_table)
+    errors = judged.odds * (1 - judged.typo_shares) / (1 + row_odds) * (plain_odds / (1 + plain_odds)) ** _SURENESS
+    errors *= np.bincount(numbers)[judged.rows]
+    in_tables = np.zeros(len(rates))
+    for fit in counted.fits:
+        np.maximum.at(in_tables, list(fit.members), fit.errors)
+    for variable, rate in enumerate(rates):
+        mine = judged.variables == variable
+        values = patterns[judged.rows[mine], variable]
+        rate.update(values, judged.repairs[mine], errors[mine], len(sample), in_tables[variable])
