@@ -24,7 +24,8 @@ def kernel(function: Function) -> Function:
 
 def tight_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, so Numba need not count references to the arrays that it passes around."""
-    return cast(Function, numba.njit(**_OPTIONS | {"_nrt": False})(function))
+    options: dict[str, Any] = {**_OPTIONS, "_nrt": False}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def within(indexes: Any, size: int, lowest: int = 0) -> bool:
