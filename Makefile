@@ -1,14 +1,19 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# An environment of its own, because dbt and mypy need different versions of pathspec.
+SLOW_VENV ?= $(VENV)-slow
 
-.PHONY: demo test lint
+.PHONY: demo test test-slow lint
 
 demo: $(VENV)/.installed
 	$(BIN)/python examples/demo.py
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -m 'not slow'
+
+test-slow: $(SLOW_VENV)/.installed
+	$(SLOW_VENV)/bin/pytest -rs -m slow tests/test_dbt.py tests/test_notebooks.py tests/rules/test_export.py
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -23,4 +28,9 @@ $(VENV)/.installed: pyproject.toml
 
 $(VENV)/.installed-dev: $(VENV)/.installed
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@
+
+$(SLOW_VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(SLOW_VENV)
+	$(SLOW_VENV)/bin/pip install --quiet --disable-pip-version-check --editable '.[dbt,slow-tests]'
 	touch $@

@@ -1,0 +1,3 @@
+{{ config(materialized='view') }}
+
+select * from {{ ref('orders') }} where ordered_on >= '2025-04-01'

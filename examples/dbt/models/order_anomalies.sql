@@ -1,0 +1,1 @@
+{{ sqlad.anomalies(ref('orders')) }}

@@ -1,0 +1,107 @@
+"""The real dbt on examples/dbt, with the four threads of its profile."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+import sqlad
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not find_spec("dbt"), reason="the extra dbt is not installed")]
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def python(self, *arguments):
+        environment = os.environ | {"DO_NOT_TRACK": "1", "SHOP_DATABASE": str(self.folder / "shop.duckdb")}
+        command = [sys.executable, "-m", *arguments]
+        return subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=300)
+
+    def dbt(self, *arguments, exits=0):
+        done = self.python("dbt.cli.main", *arguments)
+        assert done.returncode == exits, done.stdout + done.stderr
+        return done.stdout
+
+    def build(self, incident="none", exits=0):
+        """The status and the count of failures of each node that did not succeed."""
+        self.dbt("build", "--vars", f"incident: {incident}", exits=exits)
+        results = json.loads((self.folder / "target/run_results.json").read_text())["results"]
+        assert len(results) > 10
+        bad = (result for result in results if result["status"] not in ("pass", "success"))
+        return {result["unique_id"].split(".")[2]: (result["status"], result["failures"]) for result in bad}
+
+    def rows(self, query):
+        with sqlad.connect(self.folder / "shop.duckdb") as con:
+            return con.execute(query).fetchall()
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("dbt") / "shop")
+    left_over = shutil.ignore_patterns("target", "dbt_packages", "package-lock.yml", "*.duckdb*")
+    shutil.copytree(Path(__file__).parents[1] / "examples/dbt", project.folder, ignore=left_over)
+    (project.folder / "packages.yml").write_text(f"packages:\n  - local: {project.python('sqlad.dbt').stdout}")
+    project.dbt("deps")
+    return project
+
+
+@pytest.fixture
+def project(installed, tmp_path):
+    return Project(shutil.copytree(installed.folder, tmp_path / "shop", symlinks=True))
+
+
+def test_clean_builds_pass_and_keep_the_last_versions(project):
+    assert project.build() == {}
+    project.rows("INSERT INTO sqlad.accepted (column_name, value) VALUES ('city', 'Nice')")
+    project.dbt("run-operation", "sqlad.retrain", "--args", "{model: order_history, name: orders, keep: 9}")
+    assert project.rows("SELECT version FROM sqlad.models ORDER BY 1") == [(1,), (2,)]
+    assert project.build() == {}
+    assert project.rows("SELECT name, version, training_rows FROM sqlad.models ORDER BY 2") == [
+        ("orders", 2, 4500),
+        ("orders", 3, 4500),
+    ]
+    assert project.rows("SELECT count(*), count(origin) FROM sqlad.accepted") == [(3, 2)]
+    assert project.rows("FROM order_anomalies") == project.rows("FROM order_explanations") == []
+
+
+def test_wrong_cells_fail_and_are_stored(project):
+    results = project.build("typos", exits=1)
+    assert results.pop("orders_look_right")[0] == "warn"
+    assert results == {
+        "new_countries_fit_their_history": ("warn", 2),
+        "new_orders_fit_the_model": ("fail", 3),
+        "order_explanations": ("skipped", None),
+    }
+    stored = project.rows(
+        "SELECT row_key->>'order_id', column_name, observed, suggested, contains(reason, observed) "
+        "FROM main_dbt_test__audit.new_orders_fit_the_model ORDER BY 1"
+    )
+    assert stored[0] == ("5400", "city", "Lyno", "Lyon", True)
+    assert stored[1] == ("5406", "country", "JP", "FR", True)
+    assert (5400, ["city"]) in project.rows("SELECT order_id, sqlad_columns FROM order_anomalies")
+
+
+def test_a_recoded_table_fails_whatever_the_limit(project):
+    status, failures = project.build("recoded", exits=1)["new_orders_fit_the_model"]
+    assert (status, failures >= 1500) == ("fail", True)
+    audit = "main_dbt_test__audit"
+    assert project.rows(f"SELECT column_name FROM {audit}.new_orders_fit_the_model WHERE kind = 'inconclusive'") == [
+        ("city",)
+    ]
+    assert project.rows(f"SELECT column_name, verdict FROM {audit}.new_orders_have_not_drifted") == [
+        ("city", "fix_data")
+    ]
+
+
+def test_a_finding_that_leaves_the_seed_comes_back(project):
+    assert project.build() == {}
+    (project.folder / "seeds/accepted_findings.csv").write_text("key_column,key_value\norder_id,5200\n")
+    project.dbt("test", "--select", "orders_look_right")
+    assert project.rows("SELECT record.order_id FROM main_dbt_test__audit.orders_look_right") == [(5100,)]
