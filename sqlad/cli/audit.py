@@ -115,6 +115,7 @@ def audit(**options: Any) -> None:
     request = Request(**{field.name: options.pop(field.name) for field in fields(Request)})
     as_text = [column for column, role in request.roles.items() if role in ("key", "category", "text")]
     options["as_written"] = frozenset(map(str.lower, [*request.exclude, *as_text]))
+    options["with_role"] = frozenset(map(str.lower, request.roles))
     try:
         status = run(request, options)
     except Failure:

@@ -80,6 +80,18 @@ def test_amounts_with_a_unit_are_not_taken_for_text_in_silence(save, dirty, audi
     assert cells(findings("t.csv", "--unit", "$", "--thousands", ",")) == WRONG
 
 
+def test_nor_are_amounts_with_a_word_beside_them(save, dirty, audit, findings):
+    assert "--unit kg" in audit(save(dirty, spell=numbers("{} kg".format))).stderr
+    assert cells(findings("t.csv", "--unit", "kg")) == WRONG
+
+
+def test_nor_are_numbers_with_many_words_among_them(save, dirty, audit, findings):
+    for row in dirty[::5]:
+        row["price"] = "on request"
+    assert "--role 'price=measure'" in audit(save(dirty)).stderr
+    assert cells(findings("t.csv", "--role", "price=measure")) == WRONG
+
+
 def test_dates_that_read_two_ways_are_not_guessed(save, clean, refusal, audit):
     save([{"id": row["id"], "day": f"0{row['id'] % 9 + 1}/02/2025"} for row in clean])
     assert "'%d/%m/%Y' or '%m/%d/%Y'" in refusal("t.csv")

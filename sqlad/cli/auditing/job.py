@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from sqlad.cli.auditing import models
+from sqlad.cli.auditing import feedback, models
 from sqlad.cli.auditing.destinations import check_destinations, copy_options
 from sqlad.cli.auditing.examination import Examination, bare, sql_list
 from sqlad.cli.auditing.outliers import find_outliers
@@ -48,6 +48,8 @@ class Job:
         check_destinations(request, [*self._inputs, *self._references])
         if request.model:
             models.load_models(self._connection, request.model)
+        if request.accepted:
+            feedback.accept_file(self._connection, request.accepted, self._scratch)
         self._step(f"Reading {' '.join(request.inputs)}")
         sources = self._read(self._inputs, request.tables)
         self._check_options(sources)
@@ -67,6 +69,8 @@ class Job:
         path = paths[0].resolve()
         if path not in self._databases:
             self._databases[path] = AttachedDatabase(self._connection, paths[0])
+            if paths == self._inputs and (accepted := self._databases[path].accepted):
+                feedback.accept(self._connection, accepted)
         database = self._databases[path]
         return [database.read(name, self._reading) for name in database.names(tables)]
 
@@ -91,7 +95,9 @@ class Job:
             if self._request.repaired:
                 self._write_table(self._request.repaired, f"FROM {bare(self._connection, source)}")
             return _unjudged(source, rows, "excluded" if rows else "the table has no rows")
-        examination = Examination(self._connection, source, self._model(source, is_alone), exclude)
+        model = self._model(source, is_alone)
+        feedback.extend_to_model(self._connection, source, model)
+        examination = Examination(self._connection, source, model, exclude)
         self._step(f"Checking {rows:,} rows of {source.title}")
         audit = examination.audit(rows)
         if self._request.html:

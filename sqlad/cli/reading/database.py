@@ -20,12 +20,15 @@ class AttachedDatabase:
         connection.execute(f"ATTACH {literal(str(path.absolute()))} AS {self._alias} (TYPE duckdb, READ_ONLY)")
         listed = connection.execute(
             "SELECT table_schema, table_name, table_type = 'VIEW' FROM information_schema.tables "
-            f"WHERE table_catalog = '{self._alias}' AND table_schema <> 'sqlad' ORDER BY ALL"
+            f"WHERE table_catalog = '{self._alias}' ORDER BY ALL"
         ).fetchall()
         self._tables = {
             name if schema == "main" else f"{schema}.{name}": (f"{quoted(schema)}.{quoted(name)}", is_view)
             for schema, name, is_view in listed
+            if schema != "sqlad"
         }
+        self.accepted = f"{self._alias}.sqlad.accepted" if ("sqlad", "accepted", False) in listed else None
+        """Its table of feedback."""
 
     def names(self, wanted: Sequence[str]) -> list[str]:
         """Every table if none is wanted. A view is SQL that came with the file, so it runs only when named."""

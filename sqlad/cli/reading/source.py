@@ -24,6 +24,7 @@ class ReadOptions:
     date_formats: tuple[str, ...] = ()
     as_written: frozenset[str] = frozenset()
     """Columns, in lower case, that the user has excluded or called text, so their spelling is no concern."""
+    with_role: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlad.cli.reading.source import ReadOptions
+from sqlad.cli.reading.words import doubt_about_words
 from sqlad.columns import values
 from sqlad.columns.spelling import literal
 
+_AS_IT_IS = "\0"
 _MOST = 0.5
 _FEWEST_ODD, _ODD_SHARE = 3, 0.02
 _GROUPING = ".,'\u2019 \u00a0\u202f"
@@ -39,7 +41,7 @@ _HINTS = [day + time for day in _DAYS for time in ("", " %H:%M", " %H:%M:%S", " 
 
 @dataclass(frozen=True)
 class Respelling:
-    template: str = "\0"
+    template: str = _AS_IT_IS
     """SQL for the cell in standard form, where a NUL stands for the cell."""
     doubt: str | None = None
     """Why the column may have been misread, and the option that settles it."""
@@ -61,11 +63,14 @@ def respell(
         return _written_dates(connection, name, sample, sniffed)
     spelled, respelling = _as_numbers(options)
     explained = values.matches(sample, spelled)
-    plain = values.matches(sample, values.NUMBER) | explained
+    standard = values.matches(sample, values.NUMBER)
+    plain = standard | explained
     odd = sample.filter(~plain & values.matches(sample, f"{_DECIMAL_COMMA}|{_GROUPED}|{_WITH_UNIT}"))
-    if _is_habit(odd, sample) and plain.sum() + len(odd) > 0.9 * len(sample):
+    if _is_habit(odd, sample) and plain.sum() + len(odd) > _MOST * len(sample):
         return _odd_numbers(name, odd)
-    return respelling if explained.mean() > _MOST else Respelling()
+    is_spelled = explained.mean() > _MOST or (plain.mean() > _MOST and (explained & ~standard).any())
+    doubt = None if name.lower() in options.with_role else doubt_about_words(name, sample, plain)
+    return Respelling(respelling.template if is_spelled else _AS_IT_IS, doubt)
 
 
 def _is_habit(odd: pa.Array, sample: pa.Array) -> bool:

@@ -1,6 +1,6 @@
 // The learned dependencies, in layers from left to right.
 
-const NODE = { width: 136, height: 32, across: 196, down: 48, margin: 24 };
+const NODE = { height: 32, gap: 44, letter: 7.4, longest: 22, down: 48, margin: 24 };
 
 function dependenciesSection(table) {
   const lead = "An arrow runs from a column to one that it helps to predict, and is thicker where it tells more.";
@@ -30,7 +30,7 @@ function layOut(edges) {
     for (const layer of layers) follow(layer, "before");
   }
   closeGaps(layers.flat());
-  return { nodes, routes, stops: layers.flat() };
+  return { nodes, routes, layers };
 }
 
 const room = (stop) => (stop.name === undefined ? NODE.down / 3 : NODE.down);
@@ -56,12 +56,21 @@ function closeGaps(stops) {
   gaps.forEach((gap, at) => (stops[at + 1].y = stops[at].y + gap));
 }
 
+const countLabel = (table, name) => table.byColumn.get(name)?.length.toLocaleString("en", { notation: "compact" }) ?? "";
+
 function graph(table, describe) {
   const edges = table.dependencies;
-  const { nodes, routes, stops } = layOut(edges);
+  const { nodes, routes, layers } = layOut(edges);
+  const stops = layers.flat();
   const top = stops.reduce((least, stop) => Math.min(least, stop.y), Infinity) - NODE.height / 2 - NODE.margin;
-  for (const stop of stops) [stop.x, stop.y] = [NODE.margin + stop.layer * NODE.across, stop.y - top];
-  const width = stops.reduce((most, stop) => Math.max(most, stop.x), 0) + NODE.width + NODE.margin;
+  let left = NODE.margin;
+  for (const layer of layers) {
+    const letters = Math.max(...layer.map(({ name = "" }) => Math.min(name.length, NODE.longest) + countLabel(table, name).length));
+    const boxWidth = 32 + letters * NODE.letter;
+    for (const stop of layer) Object.assign(stop, { x: left, y: stop.y - top, width: boxWidth });
+    left += boxWidth + NODE.gap;
+  }
+  const width = left - NODE.gap + NODE.margin;
   const height = stops.reduce((most, stop) => Math.max(most, stop.y), 0) + NODE.height / 2 + NODE.margin;
 
   const strongest = Math.max(...edges.map((edge) => edge.strength), 1e-9);
@@ -77,7 +86,7 @@ function graph(table, describe) {
     const parts = [parents.length && `depends on ${parents.join(", ")}`, children.length && `helps to predict ${children.join(", ")}`];
     describe(name && `${name} ${parts.filter(Boolean).join(", and ")}.`);
   };
-  const boxes = new Map([...nodes].map(([name, node]) => [name, nodeBox(node, table.byColumn.get(name)?.length, point)]));
+  const boxes = new Map([...nodes].map(([name, node]) => [name, nodeBox(node, countLabel(table, name), point)]));
   const arrow = svg("marker", { id: "arrow", markerUnits: "userSpaceOnUse", markerWidth: 8, markerHeight: 8, refX: 1, refY: 4, orient: "auto" },
     svg("path", { d: "M0 0L8 4L0 8z" }));
   // It shrinks a little to fit, and scrolls beyond that.
@@ -89,18 +98,17 @@ function graph(table, describe) {
 function curve(route) {
   const steps = route.slice(1).map((stop, at) => {
     const [from, isLast] = [route[at], at === route.length - 2];
-    const middle = (from.x + NODE.width + stop.x) / 2 - 4;
-    return `C${middle} ${from.y} ${middle} ${stop.y} ${stop.x - 8} ${stop.y}${isLast ? "" : `h${NODE.width + 8}`}`;
+    const middle = (from.x + from.width + stop.x) / 2 - 4;
+    return `C${middle} ${from.y} ${middle} ${stop.y} ${stop.x - 8} ${stop.y}${isLast ? "" : `h${stop.width + 8}`}`;
   });
-  return `M${route[0].x + NODE.width} ${route[0].y}${steps.join("")}`;
+  return `M${route[0].x + route[0].width} ${route[0].y}${steps.join("")}`;
 }
 
-function nodeBox({ name, x, y }, findings, point) {
+function nodeBox({ name, x, y, width }, count, point) {
   const [enter, leave] = [() => point(name), () => point(null)];
-  const count = findings?.toLocaleString("en", { notation: "compact" }) ?? "";
   return svg("g", { class: "node", tabindex: 0, transform: `translate(${x} ${y})`, onmouseenter: enter, onfocus: enter, onmouseleave: leave, onblur: leave },
     svg("title", {}, name),
-    svg("rect", { y: -NODE.height / 2, width: NODE.width, height: NODE.height, rx: 8 }),
-    svg("text", { x: 11 }, shortened(name, 16 - count.length)),
-    svg("text", { class: "count", x: NODE.width - 10 }, count));
+    svg("rect", { y: -NODE.height / 2, width, height: NODE.height, rx: 8 }),
+    svg("text", { x: 11 }, shortened(name, NODE.longest)),
+    svg("text", { class: "count", x: width - 10 }, count));
 }
