@@ -70,8 +70,10 @@ def ours(con, features, method, seed):
         ORDER BY row_id""").df()
 
 
-def figures(con, frame, seed):
-    frame = frame.sample(frac=1, random_state=seed, ignore_index=True).sample(frac=1, axis=1, random_state=seed)
+def figures(con, frame, seed, shuffle_columns):
+    frame = frame.sample(frac=1, random_state=seed, ignore_index=True)
+    if shuffle_columns:
+        frame = frame.sample(frac=1, axis=1, random_state=seed)
     truth, subspaces = frame.pop("is_outlier").to_numpy(), frame.pop("subspaces") if "subspaces" in frame else None
     found, results = {}, []
     for method in ("adaptive", "paper"):
@@ -90,8 +92,8 @@ def figures(con, frame, seed):
     return found
 
 
-def report(con, title, tables):
-    runs = [(name, figures(con, frame, seed)) for name, frame in tables for seed in range(SEEDS)]
+def report(con, title, tables, shuffle_columns=True):
+    runs = [(name, figures(con, frame, seed, shuffle_columns)) for name, frame in tables for seed in range(SEEDS)]
     table = pd.DataFrame([found for _, found in runs], [name for name, _ in runs]).groupby(level=0, sort=False).mean()
     table.loc["mean"] = table.mean()
     print(f"\n## {title}")
@@ -102,11 +104,15 @@ def report(con, title, tables):
             print(f"| {name} | {' | '.join('-' if np.isnan(value) else f'{value:.3f}' for value in row)} |")
 
 
+def files(folder):
+    return [(path.stem, duckdb.read_parquet(str(path)).df()) for path in sorted(folder.glob("*.parquet"))]
+
+
 def main(data):
     with sqlad.connect() as con:
-        for folder in ("odds", "hics"):
-            paths = sorted((data / folder).glob("*.parquet"))
-            report(con, folder, ((path.stem, duckdb.read_parquet(str(path)).df()) for path in paths))
+        report(con, "odds", files(data / "odds"))
+        report(con, "hics", files(data / "hics"))
+        report(con, "hics, columns in order", files(data / "hics"), shuffle_columns=False)
         report(con, "held out: rare classes", rare_classes())
         report(con, "held out: subspaces", generated_subspaces())
 

@@ -19,6 +19,7 @@ SHARP = 0.25
 """The least share of shuffled values that a sharp context shows up."""
 _FEWEST_ERRORS = 5
 _MOST_ERRORS = 0.12
+_MOST_EXACT = 0.3
 _LEAST_SCALE = 0.1
 _ROUNDS = 50
 _CAUTION = 2
@@ -39,7 +40,10 @@ def fit_misplaced(distances: Floats, decoys: Floats, places: Ints) -> list[Mispl
     far, tail = GRID > _FAR, GRID > _TAIL_START
     if shuffled[:, far].sum() < SHARP or seen[:, far].sum() < _FEWEST_ERRORS:
         return nothing
-    if bunched(places[np.abs(distances) > _FAR], places[np.abs(decoys) > _FAR]):
+    # A value that stays exactly the same, as a timetable's does, is no measurement: it also changes outright.
+    if np.mean(distances == 0) > _MOST_EXACT or bunched(
+        places[np.abs(distances) > _FAR], places[np.abs(decoys) > _FAR]
+    ):
         return nothing
     shuffled = np.stack([np.convolve(side, [0.25, 0.5, 0.25], "same") for side in shuffled])
     seen = seen * (tail & (shuffled > 0))  # what lies further out than any decoy is wild, not misplaced

@@ -79,15 +79,25 @@ def wild_odds(fence: float) -> Floats:
 
 
 def _odds_above(rows: Observed, misplaced: Misplaced, chances: float) -> Floats:
-    # A lumpy tail can put the fitted fence absurdly far from any row.
-    furthest = np.sort(rows.distances)[-_FEWEST_OF_A_KIND:].min(initial=np.inf) + 1 + np.log(chances) / 4
-    fence = cutoff(rows.distances, NEAREST_FENCE, chances)
-    fence = fence if np.isinf(fence) else min(fence, max(furthest, NEAREST_FENCE))
+    fence = _fence(rows, chances)
     odds = np.maximum.accumulate(np.maximum(wild_odds(fence), np.minimum(misplaced.odds, MOST_ODDS)))
     if (real := _last_real(rows, odds, misplaced)) > 0:
         nearby = rows.distances[np.abs(rows.distances - real) < 2 * _CROWD_WIDTH]
         return wild_odds(max(fence, min(cutoff(nearby, real + _CROWD_WIDTH, chances), real + _WIDEST_MARGIN)))
     return odds
+
+
+def _fence(rows: Observed, chances: float) -> float:
+    fence = cutoff(rows.distances, NEAREST_FENCE, chances)
+    if np.isinf(fence):
+        return fence
+    # A lumpy tail can put the fitted fence absurdly far from any row, and one that ends in ties right on them.
+    last = np.sort(rows.distances[rows.distances <= fence + STEP])[-_FEWEST_OF_A_KIND]
+    fence = max(np.clip(fence, last + 0.3, last + 1 + np.log(chances) / 4), NEAREST_FENCE)
+    # A context that hardly any decoy breaks does not tell against a value that other rows hold.
+    if rows.places.any() and np.mean(np.abs(rows.decoys) > fence) < SHARP / 2:
+        return max(fence, np.quantile(rows.decoys, 0.99))
+    return fence
 
 
 def _last_real(rows: Observed, odds: Floats, misplaced: Misplaced) -> float:
@@ -113,7 +123,9 @@ def _slips(rows: Observed, doubted: Bools, least_power: int) -> Bools:
     """Values that are off by a power of ten, as cents for dollars are."""
     whole = np.round(rows.powers)
     slips = doubted & (np.abs(whole) >= least_power) & (np.abs(rows.powers - whole) < 0.2)
-    return slips & (slips.mean() <= _MOST_SLIPS)
+    # Scattered values lie near some power of ten two times in five.
+    stand_out = slips.sum() >= 0.6 * np.sum(doubted & (np.abs(whole) >= least_power))
+    return slips & (stand_out and slips.mean() <= _MOST_SLIPS)
 
 
 def _last_crowd(doubted: Floats, misplaced: Floats, fewest: float) -> float:

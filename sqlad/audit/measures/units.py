@@ -58,7 +58,7 @@ class Units:
         is_linear = max(high - middle, middle - low) <= _LONG_TAIL * min(high - middle, middle - low)
         if is_linear:
             origin, knee = middle, _LINEAR_REACH * (high - low)
-        elif low > 0 or high < 0:
+        elif (low > 0 and high - middle > middle - low) or (high < 0 and high - middle < middle - low):
             origin, knee = 0.0, min(abs(low), abs(high)) / 2
         else:
             origin, knee = middle, 4 * float(np.median(np.abs(ordered[ordered != middle] - middle)))
