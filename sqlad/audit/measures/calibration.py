@@ -6,9 +6,10 @@ import numpy as np
 
 from sqlad.arrays import Floats
 from sqlad.audit.measures.contexts import categories_of
+from sqlad.audit.measures.crowds import Observed
 from sqlad.audit.measures.expectations import Expectation
 from sqlad.audit.measures.measure import Measure
-from sqlad.audit.measures.tails import NEAREST_FENCE, Observed, Tails, fit_odds, wild_odds
+from sqlad.audit.measures.tails import NEAREST_FENCE, Tails, fit_odds, wild_odds
 from sqlad.audit.measures.units import Units
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Domain, Role

@@ -12,9 +12,9 @@ from sqlad.arrays import Floats, Ints
 
 STEP = 0.1
 GRID = np.arange(0, 16, STEP)
-_TAIL_START = 1.6
-_FAR = 2.4
-"""Five and a half spreads."""
+_FAR_START = 2.45
+"""Nearly six spreads."""
+_TAIL, _FAR = GRID > 1.55, GRID > _FAR_START
 SHARP = 0.25
 """The least share of shuffled values that a sharp context shows up."""
 _FEWEST_ERRORS = 5
@@ -36,36 +36,34 @@ class Misplaced(NamedTuple):
 def fit_misplaced(distances: Floats, decoys: Floats, places: Ints) -> list[Misplaced]:
     """Below and above the centre. `places` numbers the part of the context that each row is in."""
     nothing = [Misplaced(np.zeros(len(GRID)), np.zeros(len(GRID)))] * 2
-    seen, shuffled = _histogram(distances), _histogram(decoys) / max(len(decoys), 1)
-    far, tail = GRID > _FAR, GRID > _TAIL_START
-    if shuffled[:, far].sum() < SHARP or seen[:, far].sum() < _FEWEST_ERRORS:
+    far_rows, far_decoys = places[np.abs(distances) > _FAR_START], places[np.abs(decoys) > _FAR_START]
+    if len(far_decoys) < SHARP * len(decoys) or len(far_rows) < _FEWEST_ERRORS or bunched(far_rows, far_decoys):
         return nothing
     # A value that stays exactly the same, as a timetable's does, is no measurement: it also changes outright.
-    if np.mean(distances == 0) > _MOST_EXACT or bunched(
-        places[np.abs(distances) > _FAR], places[np.abs(decoys) > _FAR]
-    ):
+    if np.mean(distances == 0) > _MOST_EXACT:
         return nothing
-    shuffled = np.stack([np.convolve(side, [0.25, 0.5, 0.25], "same") for side in shuffled])
-    seen = seen * (tail & (shuffled > 0))  # what lies further out than any decoy is wild, not misplaced
-    errors = most = _most_errors(seen * far, shuffled * far)
-    right = seen * ~far + 1e-9 * tail
-    past = np.maximum(GRID - GRID[tail][0], 0)
+    shuffled = np.stack([np.convolve(side, [0.25, 0.5, 0.25], "same") for side in _histogram(decoys) / len(decoys)])
+    # What lies further out than any decoy is wild, not misplaced.
+    errors, right = _fit_mixture(_histogram(distances) * (shuffled > 0) * _TAIL, shuffled * _TAIL)
+    wrong = errors * shuffled * _TAIL
+    if errors > _MOST_ERRORS * len(distances) or np.sum(wrong * _FAR) < max(_FEWEST_ERRORS, np.sum(right * _FAR)):
+        return nothing
+    return list(map(Misplaced, wrong, wrong / (_CAUTION * right)))
+
+
+def _fit_mixture(seen: Floats, shuffled: Floats) -> tuple[float, Floats]:
+    """The number of errors, and the number of right values to expect at each distance."""
+    errors = most = _most_errors(seen * _FAR, shuffled * _FAR)
+    right, past = seen * ~_FAR, np.maximum(GRID - GRID[_TAIL][0], 0)
     for _ in range(_ROUNDS):
-        # A bin more on each side keeps a tail that the sample does not show from being taken for none.
+        # A row more on each side keeps a tail that the sample does not show from being taken for none.
         sizes = right.sum(axis=1, keepdims=True) + 1
         scales = np.maximum((right * past).sum(axis=1, keepdims=True) / sizes + STEP / 2, _LEAST_SCALE)
-        shape = np.exp(-past / scales) * tail
+        shape = np.exp(-past / scales) * _TAIL
         expected = sizes * shape / shape.sum(axis=1, keepdims=True) + 1e-100
         right = seen * expected / (expected + errors * shuffled)
-        errors = min((seen - right).sum() / shuffled[:, tail].sum(), most)
-    if not max(_FEWEST_ERRORS, expected[:, far].sum()) <= errors * shuffled[
-        :, far
-    ].sum() or errors > _MOST_ERRORS * len(distances):
-        return nothing
-    return [
-        Misplaced(errors * side, errors * side * tail / (_CAUTION * usual))
-        for side, usual in zip(shuffled, expected, strict=True)
-    ]
+        errors = min((seen - right).sum() / shuffled.sum(), most)
+    return errors, expected
 
 
 def bunched(far: Ints, decoys: Ints) -> bool:

@@ -82,3 +82,9 @@ def test_errors_are_still_found_beside_a_real_class(audit, sales):
     sales["price"][5950:] *= 40
     sales["price"][0] *= 5
     assert list(audit(sales)) == [0]
+
+
+def test_cents_are_found_where_prices_also_change(audit, sales):
+    sales["price"][5300:] *= 1.6
+    sales["price"][:20] *= 100
+    assert sorted(audit(sales)) == list(range(20))
