@@ -51,7 +51,7 @@ class _Sectioned(click.Command):
         title = ""
         for option in self.get_params(context):
             title = _SECTIONS.get(option.name or "", title)
-            if record := option.get_help_record(context):
+            if title and (record := option.get_help_record(context)):
                 sections.setdefault(title, []).append(record)
         for title, records in sections.items():
             with formatter.section(title):
@@ -71,10 +71,10 @@ class _Sectioned(click.Command):
 @click.option(
     "-f", "--format", type=click.Choice(["table", "csv", "json"]), default="table", help="What goes to standard output."
 )
-@click.option("--top", type=click.IntRange(0), default=10, metavar="N", help="How many findings the table shows. [10]")
+@click.option("--top", type=click.IntRange(0), default=10, metavar="N", help="Findings in the table. [10]")
 @click.option("--html", type=_WRITE, help="Write a report that opens in a browser.")
 @click.option("--repaired", type=_WRITE, help="Write the table with sure suggestions applied.")
-@click.option("--min-confidence", type=_CHANCE, default=0.99, metavar="P", help="How sure a repair must be. [0.99]")
+@click.option("--min-confidence", type=_CHANCE, default=0.99, metavar="P", help="How sure repairs are. [0.99]")
 @click.option("--fill-gaps", is_flag=True, help="Let repairs fill empty cells too.")
 @click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
 @click.option("--reference", metavar="FILE", help="Learn from this file, pattern or database instead.")

@@ -6,17 +6,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-
-class Problem(NamedTuple):
-    """A row of `sqlad_summary`."""
-
-    column_name: str | None
-    kind: str
-    observed: str | None
-    suggested: str | None
-    affected_rows: int | None
-    reason: str
-    score: float | None
+from sqlad.audit.summary import Line
 
 
 class ColumnUse(NamedTuple):
@@ -65,7 +55,7 @@ class TableAudit:
     rows: int
     flagged_rows: int
     columns: list[ColumnUse]
-    problems: list[Problem]
+    problems: list[Line]
     findings: pa.Table
     """Worst first: `file` (a position in `files`), `place`, the fields of a finding, and `record`."""
     notes: tuple[str, ...] = ()

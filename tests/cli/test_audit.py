@@ -212,7 +212,8 @@ def test_names_and_values_stay_text_in_sql(save, dirty, findings):
     assert sorted(each["key"][f"id{odd}"] for each in found) == ["12", "300", "500"]
 
 
-def test_a_first_run_says_that_it_compiles_and_ctrl_c_ends_it(folder, save, dirty):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_first_run_says_that_it_compiles_and_ctrl_c_ends_it(folder, save, dirty, stop):
     (folder / "scratch").mkdir()
     environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cold"), "TMPDIR": str(folder / "scratch")}
     arguments = [*SQLAD, save(dirty), "--html", "r.html"]
@@ -220,7 +221,7 @@ def test_a_first_run_says_that_it_compiles_and_ctrl_c_ends_it(folder, save, dirt
         arguments, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as child:
         assert any(line.startswith("Compiling") for line in child.stderr)
-        child.send_signal(signal.SIGINT)
+        child.send_signal(stop)
         assert (child.wait(60), child.stdout.read()) == (130, "")
     assert not (folder / "r.html").exists()
     assert not list((folder / "scratch").iterdir())

@@ -152,6 +152,11 @@ def test_other_formats(save, dirty, findings, name, place):
     assert sorted(each[place] for each in found) == [12, 300, 500]
 
 
+def test_a_parquet_column_may_have_the_name_of_the_readers_own(save, dirty, findings):
+    duckdb.execute(f"COPY (SELECT *, 'x' AS file_row_number FROM '{save(dirty)}') TO 't.parquet'")
+    assert sorted(each["row"] for each in findings("t.parquet")) == [12, 300, 500]
+
+
 def test_json_with_a_word_for_a_gap_and_a_blank_line(folder, dirty, findings):
     dirty[590]["price"] = "N/A"
     (folder / "t.jsonl").write_text("\n" + "\n".join(json.dumps(row, default=str) for row in dirty))

@@ -9,8 +9,9 @@ from typing import Any
 from click import style
 from rich.cells import cell_len, set_cell_size
 
+from sqlad.audit.summary import Line
 from sqlad.cli.terminal import as_text
-from sqlad.report.result import Problem, TableAudit
+from sqlad.report.result import TableAudit
 
 _WIDEST, _WIDEST_NAME, _LONGEST_VALUE = 140, 28, 40
 
@@ -52,7 +53,7 @@ def _heading(title: str, shown: int = 0, total: int = 0) -> str:
     return "\n" + style(title, bold=True) + style(rest, dim=True) * bool(rest)
 
 
-def _gist(problem: Problem) -> str:
+def _gist(problem: Line) -> str:
     rows = _count(problem.affected_rows or 0, "row")
     if problem.observed is None and problem.kind != "missing":
         return rows

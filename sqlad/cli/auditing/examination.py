@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import duckdb
 import pyarrow as pa
 
-from sqlad.audit.summary import NOT_JUDGED
+from sqlad.audit.summary import NOT_JUDGED, Line
 from sqlad.cli.reading.source import FILE, PLACE, Source, new_name
 from sqlad.columns.spelling import literal
 from sqlad.engine.database import quoted
-from sqlad.report.result import ColumnUse, Dependency, Problem, TableAudit
+from sqlad.report.result import ColumnUse, Dependency, TableAudit
 
 _PLAIN_TYPES = re.compile("U?(TINY|SMALL|BIG)INT|U?INTEGER|DOUBLE|BOOLEAN")
 
@@ -35,7 +35,7 @@ class Examination:
 
     def audit(self, rows: int) -> TableAudit:
         summary = f"FROM sqlad_summary('{bare(self.connection, self.source)}', {self.arguments})"
-        lines = [Problem(*line) for line in self._rows(f"SELECT {', '.join(Problem._fields)} {summary}")]
+        lines = [Line(*line) for line in self._rows(f"SELECT {', '.join(Line._fields)} {summary}")]
         columns = self._columns({line.column_name: line.reason for line in lines if line.kind == NOT_JUDGED})
         problems = [line for line in lines if line.kind != NOT_JUDGED]
         shown = [use.name for use in columns if use.role == "key" or (use.role != "text" and not use.why_not_judged)]

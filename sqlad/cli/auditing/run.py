@@ -1,11 +1,15 @@
 """From the options to the exit status."""
 
+import atexit
+import gc
 import io
 import os
 import shutil
+import signal
 import sys
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +28,7 @@ INTERRUPTED = 130
 
 def run(request: Request, reading: dict[str, Any]) -> int:
     progress = Progress(request.quiet)
-    with tempfile.TemporaryDirectory(prefix="sqlad-") as scratch:
+    with _as_a_short_program(), tempfile.TemporaryDirectory(prefix="sqlad-") as scratch:
         try:
             audits, written = progress.during(lambda: _audit(request, reading, Path(scratch), progress))
             with suppress(BrokenPipeError):  # As in `| head`. The status still tells what was found.
@@ -37,6 +41,20 @@ def run(request: Request, reading: dict[str, Any]) -> int:
     from sqlad.cli.auditing.verdict import fails
 
     return int(any(fails(audit, request) for audit in audits))
+
+
+@contextmanager
+def _as_a_short_program() -> Iterator[None]:
+    """A cancelled job cleans up as Ctrl-C does. And the collector leaves the libraries' own objects alone, both while
+    they load and at exit, where it would otherwise spend a good part of a small audit."""
+    handler, thresholds = signal.signal(signal.SIGTERM, signal.default_int_handler), gc.get_threshold()
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        signal.signal(signal.SIGTERM, handler)
 
 
 def _audit(

@@ -30,6 +30,8 @@ def expand(patterns: Sequence[str]) -> tuple[Path, ...]:
     for pattern in patterns:
         if Path(pattern).is_dir():
             raise InputError(f"{pattern} is a folder; name its files with a pattern, as in '{pattern}/**/*.parquet'.")
+        if Path(pattern).is_fifo():
+            raise InputError(f"{pattern} is a pipe, which can be read only once; save it to a file first.")
         matched = [pattern] if Path(pattern).exists() else sorted(glob.glob(pattern, recursive=True))
         files = [Path(each) for each in matched if Path(each).is_file()]
         if not files:
@@ -69,11 +71,7 @@ def read_files(
     name, relation, kind = paths[0].name.lstrip(".").split(".")[0], new_name(), format_of(paths)
     title = str(paths[0]) + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
     if kind is Format.PARQUET:
-        listed = ", ".join(map(only, paths))
-        connection.execute(
-            f"CREATE VIEW {relation} AS SELECT *, file_index AS {FILE}, file_row_number + 1 AS {PLACE} "
-            f"FROM read_parquet([{listed}], union_by_name = true)"
-        )
+        connection.execute(f"CREATE VIEW {relation} AS {_located_parquet(connection, paths)}")
         source = Source(name, title, relation, columns_of(connection, relation), "row", paths)
         return respelled(connection, source, options)
 
@@ -89,6 +87,17 @@ def read_files(
     notes = tuple(note for table in tables for note in table.notes)
     text = Source(name, title, relation, columns_of(connection, relation), "line" if has_lines else "row", paths, notes)
     return typed(connection, text, options, [each for table in tables for each in table.date_formats])
+
+
+def _located_parquet(connection: duckdb.DuckDBPyConnection, paths: Sequence[Path]) -> str:
+    reader = f"read_parquet([{', '.join(map(only, paths))}], union_by_name = true)"
+    if {"file_index", "file_row_number"}.isdisjoint(map(str.lower, columns_of(connection, reader))):
+        return f"SELECT *, file_index AS {FILE}, file_row_number + 1 AS {PLACE} FROM {reader}"
+    # The files' own columns hide the reader's of those names.
+    return " UNION ALL BY NAME ".join(
+        f"SELECT *, {number} AS {FILE}, row_number() OVER () AS {PLACE} FROM read_parquet({only(path)})"
+        for number, path in enumerate(paths)
+    )
 
 
 def _require_same_columns(paths: Sequence[Path], tables: Sequence[TextTable]) -> None:
