@@ -122,6 +122,8 @@ def test_codes_keep_their_spelling(save, dirty, findings):
 @pytest.mark.parametrize("line", ["1,2", "1,2,3,4,5,6,7,8,9,10", "# a remark"])
 def test_a_ragged_line_is_named_and_never_dropped(save, dirty, refusal, line):
     assert f"Line 400 of t.csv ({line!r})" in refusal(save(dirty, edit=before_row(399, line)))
+    dirty[0]["note"] = "on\nthree\nlines"
+    assert "Line 402 of" in refusal(save(dirty, edit=before_row(399, line)))
 
 
 def test_a_quote_that_is_never_closed_loses_no_rows(save, dirty, refusal):

@@ -9,7 +9,7 @@ import numpy as np
 
 from sqlad.arrays import Ints
 from sqlad.cli.reading.dialect import Dialect, quoting, sniff
-from sqlad.cli.reading.lines import filled_lines, filled_spans, only, open_text, with_lines
+from sqlad.cli.reading.lines import filled_lines, filled_spans, only, open_text, true_line, with_lines
 from sqlad.cli.reading.source import PLACE, ReadOptions, TextTable, new_name
 from sqlad.columns.spelling import literal
 from sqlad.engine.database import quoted
@@ -82,7 +82,7 @@ def _load(
     first = f"SELECT error_type, trim(csv_line, e' \\r\\n') {rejects} ORDER BY line LIMIT 1"
     for fault, text in connection.execute(first).fetchall():
         ((count, line),) = connection.execute(f"SELECT count(DISTINCT line), min(line) {rejects}").fetchall()
-        where = f"Line {line} of {shown} ({text[:60]!r}{f', the first of {count:,}' if count > 1 else ''})"
+        where = f"Line {true_line(path, line, text)} of {shown} ({text[:60]!r}{f', the first of {count:,}' if count > 1 else ''})"
         raise InputError(f"{where} {_what_to_do(fault, dialect)}.")
     return table
 

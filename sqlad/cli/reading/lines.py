@@ -2,6 +2,7 @@
 
 import glob
 import io
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
@@ -41,6 +42,14 @@ def filled_spans(connection: duckdb.DuckDBPyConnection, table: str, fields: list
     """How many filled lines each record takes: one, and one more for each run of line breaks in a quoted value."""
     breaks = rf"len(regexp_extract_all(concat_ws(',', {', '.join(fields)}), '[\r\n][\r\n ]*'))"
     return np.asarray(connection.execute(f"SELECT 1 + {breaks} AS span FROM {table}").fetchnumpy()["span"], np.int64)
+
+
+def true_line(path: Path, reported: int, record: str) -> int:
+    """The line that DuckDB reports for a rejected record does not count the line breaks in quoted values above it."""
+    start = record.splitlines()[0].strip()
+    with open_text(path) as text:
+        later = islice(enumerate(text, 1), reported - 1, None)
+        return next((number for number, line in later if line.strip() == start), reported)
 
 
 def with_lines(connection: duckdb.DuckDBPyConnection, table: str, lines: Ints) -> str:

@@ -116,9 +116,9 @@ def _odd_numbers(name: str, odd: pa.Array) -> Respelling:
     else:
         example = odd[0].as_py()
         mark = re.findall(f"[{_GROUPING}]", example)[0]
-        option = {",": "--thousands , or --decimal ,", "'": '--thousands "\'"', "\u2019": "--thousands \u2019"}.get(
-            mark, "--thousands ' '" if mark.isspace() else "--decimal ,"
-        )
+        option = f'--thousands "{" " if mark.isspace() else mark}"'
+        if mark == "." or (mark == "," and "." not in example):
+            option = "--decimal ," if mark == "." else "--thousands , or --decimal ,"
     # Phone numbers and other codes are written in groups too, but seldom with a comma.
     return Respelling(
         doubt=f"Column {name!r} holds numbers such as {example!r}; pass {option}", is_fatal="," in example
