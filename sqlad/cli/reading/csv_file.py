@@ -82,7 +82,8 @@ def _load(
     first = f"SELECT error_type, trim(csv_line, e' \\r\\n') {rejects} ORDER BY line LIMIT 1"
     for fault, text in connection.execute(first).fetchall():
         ((count, line),) = connection.execute(f"SELECT count(DISTINCT line), min(line) {rejects}").fetchall()
-        where = f"Line {true_line(path, line, text)} of {shown} ({text[:60]!r}{f', the first of {count:,}' if count > 1 else ''})"
+        others = f", the first of {count:,}" if count > 1 else ""
+        where = f"Line {true_line(path, line, text)} of {shown} ({text[:60]!r}{others})"
         raise InputError(f"{where} {_what_to_do(fault, dialect)}.")
     return table
 
