@@ -100,8 +100,10 @@ def test_a_recoded_table_fails_whatever_the_limit(project):
     ]
 
 
-def test_a_finding_that_leaves_the_seed_comes_back(project):
-    assert project.build() == {}
-    (project.folder / "seeds/accepted_findings.csv").write_text("key_column,key_value\norder_id,5200\n")
-    project.dbt("test", "--select", "orders_look_right")
+def test_a_finding_that_the_seed_lacks_is_reported_also_for_an_ephemeral_model(project):
+    (project.folder / "seeds/accepted_findings.csv").write_text("model,key_column,key_value\norders,order_id,5200\n")
+    orders = project.folder / "models/orders.sql"
+    orders.write_text("{{ config(materialized='ephemeral') }}" + orders.read_text())
+    project.dbt("build", "--select", "order_anomalies", "orders_look_right")
     assert project.rows("SELECT record.order_id FROM main_dbt_test__audit.orders_look_right") == [(5100,)]
+    assert project.rows("SELECT order_id FROM order_anomalies") == [(5100,)]

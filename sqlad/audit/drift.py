@@ -84,7 +84,7 @@ def _verdict(watch: Watch, distance: float, noise: float) -> tuple[Verdict, str]
         return Verdict.RETRAIN, f"has moved: {distance:.0%} of its values would have to change to match training"
     if _has_risen(then.gaps, then.rows, now.gaps, now.rows, _FAR):
         return Verdict.RETRAIN, f"is missing in only {against(now.gaps, then.gaps)}"
-    return Verdict.STABLE, "shows no change beyond chance that matters"
+    return Verdict.STABLE, "is much as it was at training"
 
 
 def has_lost_its_values(watch: Watch) -> bool:

@@ -76,7 +76,7 @@ def _dependency(networks: Networks, members: tuple[int, ...], table: Table, plac
     repeats = totals > 1
     best = commonest[repeats]
     found = Dependency(members[1:], members[0], codes[:, best], counts[best], totals[repeats])
-    if found.tested < max(_FEWEST_ROWS, counts.sum() / 2) or found.held < _LEAST_SHARE * found.tested:
+    if found.tested < max(_FEWEST_ROWS, counts.sum() / 4) or found.held < _LEAST_SHARE * found.tested:
         return None
     # The first row of a context agrees with itself, so only the others are evidence.
     errors = (found.tested - found.held) / (found.tested - len(best))

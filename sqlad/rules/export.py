@@ -21,7 +21,6 @@ from sqlad.rules.listing import Rule
 
 MOST_PAIRS = 10_000
 _FEWEST_AGREEING = 5
-_LEAST_AGREEMENT = 0.8
 _LARGEST = 1e30
 """Beyond this a product could overflow, which PostgreSQL raises and DuckDB does not."""
 _ROW, _KNOWN = "sqlad_row", "sqlad_known"
@@ -38,7 +37,8 @@ def export(rules: Sequence[Rule], table: str, dialect: str, min_share: float) ->
     except ValueError as error:
         raise InputError(f"sqlglot has no dialect {dialect!r}; try duckdb, postgres, snowflake or bigquery.") from error
     source = _table(table, dialect)
-    checks = [(rule, broken) for rule in rules if rule.share >= min_share and (broken := _broken(rule)) is not None]
+    sure = [rule for rule in rules if rule.share >= min_share]
+    checks = [(rule, broken) for rule in sure if (broken := _broken(rule, min_share)) is not None]
     if not checks:
         raise ModelError(f"The model has no rule for SQL that holds in {min_share:.1%} of rows; see sqlad_rules.")
     selects = [
@@ -61,11 +61,11 @@ def _table(name: str, dialect: str) -> Sql:
     raise InputError(f"{name!r} is not the name of a table; give one with --table, such as shop.orders.")
 
 
-def _broken(rule: Rule) -> Sql | None:
+def _broken(rule: Rule, min_share: float) -> Sql | None:
     """The condition for a row that breaks it. None where engines would not agree on one."""
     learned, columns = rule.learned, rule.model.columns
     if isinstance(learned, Dependency):
-        return _broken_dependency(rule, learned)
+        return _broken_dependency(rule, learned, min_share)
     used = [columns[at] for at in learned.uses]
     # Reading text as a number or a date raises an error on some engines, and a duration has no common unit.
     if any(column.held_as_text or not (column.domain.is_number or column.domain.is_time) for column in used):
@@ -75,15 +75,15 @@ def _broken(rule: Rule) -> Sql | None:
     return exp.case().when(exp.and_(*tests), broken).else_(exp.false()) if tests else broken
 
 
-def _broken_dependency(rule: Rule, dependency: Dependency) -> Sql | None:
-    """Only the values that enough rows agree on are listed, and a row with any other value passes."""
+def _broken_dependency(rule: Rule, dependency: Dependency, min_share: float) -> Sql | None:
+    """Only the values for which it is as sure as a rule must be are listed, and a row with any other value passes."""
     assert rule.model.laff
     variables = [rule.model.laff.networks.variables[at] for at in (dependency.dependent, *dependency.determinants)]
     columns = [rule.model.columns[variable.column] for variable in variables]
     if any(column.domain not in _LISTABLE and not column.held_as_text for column in columns):
         return None
     agreeing = dependency.agreeing
-    sure = np.flatnonzero((agreeing >= _FEWEST_AGREEING) & (agreeing >= _LEAST_AGREEMENT * dependency.totals))
+    sure = np.flatnonzero((agreeing >= _FEWEST_AGREEING) & (agreeing + 1 >= min_share * dependency.totals))
     codes = dependency.codes[:, sure[:MOST_PAIRS]]
     texts = zip(*(each.texts.take(own).to_pylist() for each, own in zip(variables, codes, strict=True)), strict=True)
     listed = [list(map(_value, row, columns)) for row in sorted(texts)]
@@ -167,8 +167,10 @@ def _text(text: str) -> Sql:
 
 
 def _double(number: float) -> Sql:
-    # From text, so that every engine rounds it once and alike.
-    return exp.cast(_text(repr(float(number))), "DOUBLE")
+    # Without an exponent DuckDB reads a DECIMAL, whose products can overflow.
+    digits = repr(abs(float(number)))
+    size = exp.Literal(this=digits if "e" in digits else f"{digits}e0", is_string=False)
+    return exp.Neg(this=size) if number < 0 else size
 
 
 def _sum(parts: Iterable[Sql]) -> Sql:

@@ -6,7 +6,7 @@ import pytest
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("page", ["sql.md", "models.md"])
+@pytest.mark.parametrize("page", ["sql.md", "models.md", "monitoring.md", "rules.md"])
 def test_the_examples_run(rows, page):
     examples = re.findall(r"```sql\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
     assert examples

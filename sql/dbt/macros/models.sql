@@ -11,7 +11,8 @@
 
 
 {% macro _audit(function, relation, stored_model, exclude, roles, seed) %}
-    {{ sqlad._call(function, relation, relation.name or "source", options={
+    {# An ephemeral model is itself a CTE, whose name ours must not repeat. #}
+    {{ sqlad._call(function, relation, (relation.name or "source").replace("__dbt__cte__", ""), options={
         "model": stored_model, "exclude": exclude, "roles": roles, "seed": seed,
     }) }}
 {% endmacro %}
