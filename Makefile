@@ -13,7 +13,7 @@ test: $(VENV)/.installed-dev
 	$(BIN)/pytest -m 'not slow'
 
 test-slow: $(SLOW_VENV)/.installed
-	$(SLOW_VENV)/bin/pytest -rs -m slow tests/test_dbt.py tests/test_notebooks.py tests/rules/test_export.py
+	$(SLOW_VENV)/bin/pytest -rs -m slow
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -27,10 +27,10 @@ $(VENV)/.installed: pyproject.toml
 	touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[lint,test]'
 	touch $@
 
 $(SLOW_VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(SLOW_VENV)
-	$(SLOW_VENV)/bin/pip install --quiet --disable-pip-version-check --editable '.[dbt,slow-tests]'
+	$(SLOW_VENV)/bin/pip install --quiet --disable-pip-version-check --editable '.[dbt,test,test-slow]'
 	touch $@

@@ -27,7 +27,7 @@ assert "sqlad_drift" in set(functions.function_name)
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not (find_spec("IPython") and find_spec("polars")), reason="the extra slow-tests is not installed")
+@pytest.mark.skipif(not (find_spec("IPython") and find_spec("polars")), reason="the extra test-slow is not installed")
 def test_the_recipes_give_the_planted_errors(tmp_path):
     cells = json.dumps([*re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL), LAST_CELL])
     # In another folder, because JupySQL's package is called `sql`, as this project's folder of SQL is.

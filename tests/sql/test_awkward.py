@@ -16,6 +16,7 @@ TABLE_FUNCTIONS = [
     "sqlad_anomalies",
     "sqlad_summary",
     "sqlad_repaired",
+    "sqlad_failures",
     "dlof_scores",
     "dlof_types",
 ]
@@ -46,6 +47,7 @@ def test_awkward_names_of_columns_tables_and_models(rows, table):
     [
         ["record", "findings", "finding", "anomaly", "scored", "step", "taken"],
         ["exclude", "roles", "seed", "name", "written", "needs_counting", "orders"],
+        ["failures", "failure", "outcome", "train_on", "targets", "max_rows", "row_key"],
     ],
 )
 def test_columns_named_like_the_macros_own_words(rows, names):
@@ -108,3 +110,10 @@ def test_codes_of_any_type_mean_the_same_in_a_stored_model(rows, code):
     ) == [(12,)]
     as_text = "(SELECT * REPLACE (code::VARCHAR AS code) FROM coded)"
     assert rows(f"SELECT id FROM {as_text} t WHERE laff_check(t).is_anomaly ORDER BY id") == [(6,), (12,)]
+
+
+def test_drift_and_feedback_take_every_type(rows):
+    rows("CREATE TABLE every AS FROM orders POSITIONAL JOIN test_all_types() t WHERE id < 400")
+    rows("INSERT INTO sqlad.accepted (key_column, key_value) SELECT column_name, 'x' FROM (DESCRIBE every)")
+    assert rows("SELECT DISTINCT verdict FROM sqlad_drift('every', train_on := 'every')") == [("stable",)]
+    assert (12,) in rows("SELECT record.id FROM sqlad_failures('every')")
