@@ -31,6 +31,7 @@ class CalibratedRule:
             require(rates.shape == (variable.size + 1,) and ((rates > 0) & (rates < 10)).all(), "the error rates")
             if spelling:
                 require(not variable.is_binned and within([spelling.wrong, spelling.meant], variable.size), "typos")
+                require(within(spelling.vouched_for, variable.size), "typos")
 
 
 class Judged(NamedTuple):
@@ -65,11 +66,9 @@ _NO_TYPOS = _typo_table(*_NO_PAIRS)[1]
 
 def _blankets(networks: Networks) -> Blankets:
     holders: list[list[int]] = [[] for _ in networks.variables]
-    # A variable's own families come first, since they rule out most candidates.
     for number, family in enumerate(networks.families):
-        holders[family.members[0]].insert(0, number)
-        for parent in family.members[1:]:
-            holders[parent].append(number)
+        for member in family.members:
+            holders[member].append(number)
     used = np.concatenate([network.families for network in networks.networks])
     votes = np.bincount(used, minlength=len(networks.families))
     return Blankets(np.cumsum([0, *map(len, holders)]), np.concatenate(holders), votes, len(networks.networks))
@@ -86,6 +85,7 @@ def _shares(counts: Sequence[Ints]) -> Floats:
 class Judge:
     def __init__(self, networks: Networks, rule: CalibratedRule) -> None:
         self._networks, self._spellings, self._blankets = networks, rule.spellings, _blankets(networks)
+        bins = np.array([variable.size - 1 if variable.is_binned else 0 for variable in networks.variables])
         offsets = np.cumsum([0, *(networks.sizes + 1)])
         pairs = [(offsets[i] + s.wrong, s.meant, s.rates) for i, s in enumerate(rule.spellings) if s]
         wrong, self._typos = _typo_table(*map(np.concatenate, zip(_NO_PAIRS, *pairs, strict=True)))
@@ -94,7 +94,10 @@ class Judge:
         counts = [np.append(count, 0) for count in networks.counts]
         gaps = np.concatenate([np.append(variable.gaps, False) for variable in networks.variables])
         rates, is_lone = np.concatenate(rule.rates), np.concatenate(counts) <= 1
-        self._values = Values(offsets, rates, _shares(counts), is_lone, gaps, typo_rows)
+        for offset, spelling in zip(offsets, rule.spellings, strict=False):
+            if spelling:
+                rates[offset + spelling.vouched_for] = 1e-30
+        self._values = Values(offsets, bins, rates, _shares(counts), is_lone, gaps, typo_rows)
 
     def judge(self, batch: Batch, blamed: Bools) -> Judged:
         return self.judge_codes(*self._with_new_typos(batch), blamed)
@@ -103,6 +106,7 @@ class Judge:
         networks, width = self._networks, codes.shape[1]
         scratch = Scratch(
             np.empty(width, np.int32), np.empty(width, np.int64), np.empty(width, np.bool_),
+            np.zeros(len(networks.families), np.bool_),
             np.empty(networks.candidates.room + NEAREST, np.int32), np.empty((3, len(networks.families))),
         )  # fmt: skip
         cells, results = np.empty((codes.size, 3), np.int64), np.empty((codes.size, 4))

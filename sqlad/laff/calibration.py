@@ -9,10 +9,9 @@ from sqlad.arrays import Codes, Floats, Ints
 from sqlad.columns.hashing import combine, group
 from sqlad.laff.calibrated import CalibratedRule, Judge
 from sqlad.laff.family import Family, Network, Table
-from sqlad.laff.gaps import unexpected_gap_rate
 from sqlad.laff.networks import Networks
 from sqlad.laff.rates import ErrorRates
-from sqlad.laff.smoothing import FamilyFit
+from sqlad.laff.smoothing import SURENESS, FamilyFit
 from sqlad.laff.tune import T
 from sqlad.laff.typos import Spelling
 from sqlad.laff.variables import Variable
@@ -22,8 +21,6 @@ _FEWEST_ROWS = 3_000
 _SAMPLED_CELLS = 300_000
 _FIRST_ROUND_CELLS = 60_000
 """At the first guess of the rates, many rows are doubtful and slow to judge."""
-_SURENESS = T("sure", 10.0)
-"""An error counts by this power of its chance. Counting doubtful ones lets a rate feed on what is merely rare."""
 
 
 class Counted(NamedTuple):
@@ -67,9 +64,7 @@ def _first_guess(counted: Counted, rows: int) -> list[ErrorRates]:
             for place in range(len(table.codes)):
                 holders[fit.members[place]].append((table, place))
     return [
-        ErrorRates(
-            variable, counts, rows, 0 if variable.is_binned else unexpected_gap_rate(variable.gaps, counts, held)
-        )
+        ErrorRates(variable, counts, rows, held)
         for variable, counts, held in zip(counted.variables, counted.counts, holders, strict=True)
     ]
 
@@ -80,7 +75,7 @@ def _update(rates: Sequence[ErrorRates], counted: Counted, judge: Judge, sample:
     judged = judge.judge_codes(patterns)
     row_odds = np.bincount(judged.rows, judged.odds, len(patterns))[judged.rows]
     plain_odds = np.minimum(row_odds, judged.by_one_table)
-    errors = judged.odds * (1 - judged.typo_shares) / (1 + row_odds) * (plain_odds / (1 + plain_odds)) ** _SURENESS
+    errors = judged.odds * (1 - judged.typo_shares) / (1 + row_odds) * (plain_odds / (1 + plain_odds)) ** SURENESS
     errors *= np.bincount(numbers)[judged.rows]
     in_tables = np.zeros(len(rates))
     for fit in counted.fits:

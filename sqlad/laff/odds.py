@@ -16,6 +16,7 @@ from sqlad.laff.tune import T
 WORTH_A_LOOK = T("look", 0.2)
 """The odds against a combination, by its table alone, from which its cells are judged in full."""
 _NEGLIGIBLE = 1e-3
+_ACROSS_AN_EDGE = T("edge", 0.1)
 
 
 class Blankets(NamedTuple):
@@ -32,6 +33,8 @@ class Values(NamedTuple):
     """Of every value. A variable's begin at its offset, and one more place after them stands for any new value."""
 
     offsets: Ints
+    bins: Ints
+    """For each variable, how many bins it has; 0 for a category."""
     rates: Floats
     """The chance that another value is turned into it, other than by a typo."""
     shares: Floats
@@ -53,6 +56,9 @@ class Scratch(NamedTuple):
     row: Codes
     places: Ints
     doubted: Bools
+    """By variable."""
+    doubting: Bools
+    """By family."""
     candidates: Codes
     by_family: Floats
 
@@ -81,7 +87,7 @@ def judge_rows(
                 if own[variable] < 0 or blamed[number, variable] == turn or (turn and not scratch.doubted[variable]):
                     continue
                 best, odds, best_odds, typo_odds, by_one_table = _judge_cell(
-                    lookup, blankets, candidates, values, typos, new_typos, variable, own, scratch
+                    lookup, blankets, candidates, values, typos, new_typos, variable, not turn, own, scratch
                 )
                 if not turn:
                     row[variable] = best if best_odds > 0.5 * odds else -1
@@ -107,32 +113,46 @@ def _screen(lookup: Lookup, sizes: Codes, values: Values, own: Codes, scratch: S
         while width < lookup.widths[family] and places[members[family, width]] >= 0:
             width += 1
         entry = combination(lookup, family, width, row) if width > 1 and places[child] >= 0 else -1
-        if entry >= 0:
-            for place in range(lookup.doubt[entry]):
-                doubted[members[family, place]] = any_doubt = True
-        elif row[child] >= 0:
+        suspects = lookup.doubt[entry] + 0 if entry >= 0 else 0
+        if entry < 0 and row[child] >= 0:
             # No verdict is kept for this combination, so its odds are bounded from its chance.
             limit = WORTH_A_LOOK * chance(lookup, family, row, own)
             doubt = values.rates[values.offsets[child] + min(row[child], sizes[child])] > limit
             for place in range(1, width if places[child] >= 0 else 1):
                 parent = places[members[family, place]]
                 doubt |= values.rates[parent] > limit * values.shares[parent]
-            for place in range(width * doubt):
-                doubted[members[family, place]] = any_doubt = True
+            suspects = width * doubt
+        scratch.doubting[family] = suspects > 0
+        for place in range(suspects):
+            doubted[members[family, place]] = any_doubt = True
     return any_doubt
+
+
+@tight_kernel
+def _benefit_of_doubt(lookup: Lookup, bins: Ints, family: int, row: Codes, own: Codes) -> float:
+    """The row's chance in a family, or a part of it with one number in the next bin: an edge is no boundary."""
+    best = chance(lookup, family, row, own)
+    for member in lookup.members[family, : lookup.widths[family]]:
+        code = row[member]
+        for step in (-1, 1):
+            if best < _ACROSS_AN_EDGE and 0 <= code < bins[member] and 0 <= code + step < bins[member]:
+                row[member] = code + step
+                best = max(best, _ACROSS_AN_EDGE * chance(lookup, family, row, own))
+        row[member] = code
+    return best
 
 
 @tight_kernel
 def _judge_cell(
     lookup: Lookup, blankets: Blankets, candidates: Candidates, values: Values, typos: Typos, new_typos: Typos,
-    variable: int, own: Codes, scratch: Scratch,
+    variable: int, repairing: bool, own: Codes, scratch: Scratch,
 ) -> tuple[int, float, float, float, float]:  # fmt: skip
     """The best repair; the odds; the parts of them due to that repair and to typos; the odds by one table alone."""
     row, found, value, size = scratch.row, scratch.candidates, own[variable], candidates.sizes[variable]
     offset = values.offsets[variable]
     place = offset + min(value, size)
     families = blankets.families[blankets.starts[variable] : blankets.starts[variable + 1]]
-    observed, replaced, alone = scratch.by_family[0], scratch.by_family[1], scratch.by_family[2]
+    observed, by_table, alone = scratch.by_family[0], scratch.by_family[1], scratch.by_family[2]
     row[variable] = value
     count = list_candidates(candidates, variable, row, found)
     spelling, typo_row = (new_typos, value - size - 1) if value > size else (typos, values.typo_rows[place] + 0)
@@ -140,14 +160,12 @@ def _judge_cell(
     for slot in range(near):
         count = add_once(found, count, spelling.meant[typo_row, slot])
 
-    most = 1.0
     for at, family in enumerate(families):
         child = lookup.members[family, 0]
         code = min(row[child], candidates.sizes[child])
         # A value that nothing is known of speaks neither for its parents nor against them.
         silent = child != variable and (code < 0 or values.is_lone[values.offsets[child] + code])
-        observed[at], alone[at] = 0.0 if silent else chance(lookup, family, row, own), 0.0
-        most /= 1.0 if silent else observed[at] ** blankets.votes[family]
+        observed[at], alone[at] = 0.0 if silent else _benefit_of_doubt(lookup, values.bins, family, row, own), 0.0
 
     best, odds, best_odds, typo_odds = -1, 0.0, 0.0, 0.0
     for other in found[:count]:
@@ -157,28 +175,28 @@ def _judge_cell(
         for slot in range(near):
             typo_rate += spelling.rates[typo_row, slot] * (spelling.meant[typo_row, slot] == other)
         row[variable], rate = other, values.rates[place] + typo_rate
-        # The ratio starts at its upper bound and only falls, so a hopeless candidate is left early.
-        ratio, hopeless = min(most, 1e280), (max(_NEGLIGIBLE, 1e-3 * best_odds) / rate) ** blankets.networks
-        for at, family in enumerate(families):
-            if observed[at] > 0 and ratio > hopeless:
-                replaced[at] = chance(lookup, family, row, own)
-                ratio *= replaced[at] ** blankets.votes[family]
-        if ratio <= hopeless:
+        # Nothing is known of what goes with a new value, so its children speak only for a near spelling.
+        as_parent = (
+            (typo_rate if values.is_lone[place] else rate) * values.shares[offset + other] / values.shares[place]
+        )
+        # A candidate must help one of the doubting families before the others are asked.
+        helps, ratio = repairing or typo_rate > 0, 1.0
+        for doubting in (True, False):
+            for at, family in enumerate(families):
+                if observed[at] > 0 and scratch.doubting[family] == doubting and (doubting or helps):
+                    gain = chance(lookup, family, row, own) / observed[at]
+                    by_table[at] = gain * (rate if lookup.members[family, 0] == variable else as_parent)
+                    helps |= by_table[at] > _NEGLIGIBLE
+                    ratio = min(ratio * gain ** blankets.votes[family], 1e200)
+        if not helps:
             continue
         ratio **= 1 / blankets.networks
         odds += rate * ratio
         typo_odds += typo_rate * ratio
         if rate * ratio > best_odds:
             best, best_odds = other, rate * ratio
-        # Nothing is known of what goes with a new value, so its children speak only for a near spelling.
-        as_parent = (
-            (typo_rate if values.is_lone[place] else rate) * values.shares[offset + other] / values.shares[place]
-        )
-        for at, family in enumerate(families):
-            if observed[at] > 0:
-                alone[at] += (
-                    (rate if lookup.members[family, 0] == variable else as_parent) * replaced[at] / observed[at]
-                )
+        for at in range(len(families) if rate * ratio > _NEGLIGIBLE else 0):
+            alone[at] += by_table[at] if observed[at] > 0 else 0.0
     row[variable], by_one_table = value, 0.0
     for at in range(len(families)):
         by_one_table = max(by_one_table, alone[at])

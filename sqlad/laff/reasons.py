@@ -1,12 +1,12 @@
 """Say why a cell is thought wrong, with counts that a query on the training rows gives back exactly."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from sqlad.arrays import Bools, Codes, Ints, tight_kernel
+from sqlad.arrays import Bools, Codes, Floats, Ints, tight_kernel
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column
 from sqlad.columns.spelling import quote
@@ -15,13 +15,22 @@ from sqlad.laff.calibrated import Judged
 from sqlad.laff.lookup import Lookup, combination
 from sqlad.laff.networks import Networks
 
+_WIDEST = 4
 _COST_OF_A_CONDITION = 0.7
 """In nats: a further condition must double the contrast to earn its place in a sentence."""
 
 
 @tight_kernel
 def _pick_tables(
-    lookup: Lookup, usable: Bools, codes: Codes, blamed: Bools, stated: Bools, cells: Ints, row: Codes, picked: Ints
+    lookup: Lookup,
+    shares: Floats,
+    usable: Bools,
+    codes: Codes,
+    blamed: Bools,
+    stated: Bools,
+    cells: Ints,
+    row: Codes,
+    picked: Ints,
 ) -> None:
     """For each cell (row, variable, repair), the table that speaks most clearly for the repair and against the value.
 
@@ -32,13 +41,13 @@ def _pick_tables(
         for other in range(len(row)):
             row[other] = codes[number, other]
         for family in range(len(usable)):
-            holds_it = False
-            for width in range(1, lookup.widths[family] + 1 if usable[family] else 0):
+            place = -1
+            for width in range(1, min(lookup.widths[family], _WIDEST) + 1 if usable[family] else 0):
                 member = lookup.members[family, width - 1]
-                holds_it = holds_it or member == variable
+                place = width - 1 if member == variable else place
                 if member != variable and (blamed[number, member] or not stated[member]):
                     break
-                if not holds_it:
+                if place < 0:
                     continue
                 mine = combination(lookup, family, width, row)
                 row[variable] = cells[cell, 2]
@@ -48,6 +57,7 @@ def _pick_tables(
                     break
                 same = lookup.numbers[mine, 3] if mine >= 0 else 0.0
                 contrast = np.log(lookup.numbers[theirs, 3] / max(same, 1.0)) - _COST_OF_A_CONDITION * width
+                contrast += 2 * np.log(shares[theirs, place])
                 # That a value is rare overall is the weakest of reasons.
                 contrast -= 100 * (width == 1)
                 if contrast > best:
@@ -68,12 +78,27 @@ class Explainer:
         """Evidence is taken from `families`."""
         self._networks, self._usable = networks, np.isin(np.arange(len(networks.families)), families)
 
+    @cached_property
+    def _shares(self) -> Floats:
+        """For each combination and member, its share of the rows that match it in the other members."""
+        lookup = self._networks.lookup
+        shares = np.zeros((len(lookup.numbers), _WIDEST))
+        for family in np.flatnonzero(self._usable):
+            for start, level in zip(
+                lookup.starts[family], self._networks.families[family].levels[:_WIDEST], strict=False
+            ):
+                table = level.table
+                shares[start : start + len(table.counts), : len(table.codes)] = (table.counts / table.totals).T
+        return shares
+
     def explain(self, batch: Batch, blamed: Bools, judged: Judged) -> list[Explanation]:
         networks, codes = self._networks, self._networks.encode(batch)
         columns = [batch.columns[variable.column] for variable in networks.variables]
         stated = np.array([v.can_be_stated(column) for v, column in zip(networks.variables, columns, strict=True)])
         cells, picked = np.stack(judged[:3], axis=1), np.zeros((len(judged.rows), 4), np.int64)
-        _pick_tables(networks.lookup, self._usable, codes, blamed, stated, cells, np.empty_like(codes[0]), picked)
+        _pick_tables(
+            networks.lookup, self._shares, self._usable, codes, blamed, stated, cells, np.empty_like(codes[0]), picked
+        )
         # An error that recurs is put into words once.
         context_of = cache(lambda *table: self._context(columns, *table))
         explanations = []

@@ -17,6 +17,8 @@ from sqlad.laff.family import Level, Smoothing, Table
 from sqlad.laff.odds import WORTH_A_LOOK
 from sqlad.laff.tune import T
 
+SURENESS = T("sure", 10.0)
+"""An error counts towards a rate by this power of its chance, or a rate would feed on what is merely rare."""
 _ROUNDS = 2
 _UNEVENNESS = T("disp", 15.0)
 """Error rates differ between contexts, which doubles the variance of a count of errors at this mean."""
@@ -53,7 +55,7 @@ class FamilyFit:
             noise = np.stack([rates[member][codes] for member, codes in zip(members, table.codes, strict=True)])
             noise = noise * (table.totals - table.counts) + 1e-30
             fit = level.fit(noise, rows * sum(rates[member].sum() for member in members) + 1e-9, fits[-1])
-            distrusted = table.counts * (fits[-1].trust[level.coarser] - fit.trust)
+            distrusted = table.counts * (fits[-1].trust[level.coarser] - fit.trust) ** SURENESS
             self.errors[:width] = np.maximum(self.errors[:width], noise @ (distrusted / noise.sum(axis=0)))
             fits.append(fit)
         return tuple(Level(table, fit.smoothing) for table, fit in zip(self.tables, fits, strict=True))
@@ -84,7 +86,7 @@ class _LevelFit:
         self._first_time = (self._counts == 1) & self._shared & ~self._new_below
         self._rare = (self._counts > 1) & (self._counts <= 4) & (8 * self._counts <= self._totals)
         # Small contexts say little about what cannot happen, so they start from more doubt.
-        self._prior = 0.02 + 4 * (table.contexts.max(initial=0) + 1) / max(self._counts.sum(), 1)
+        self._prior = T("a0", 0.02) + 4 * (table.contexts.max(initial=0) + 1) / max(self._counts.sum(), 1)
         self._escape, self._per_thinness = 0.02, 0.1
 
     def fit(self, noise: Floats, all_noise: float, below: _Fit) -> _Fit:
@@ -130,6 +132,8 @@ class _LevelFit:
         novel, by_escape = trust * self._first_time, self._escape / weight
         # Values seen two to four times are as many as those seen once, and are harder to mistake for errors.
         escapes = max(novel @ by_escape, (trust * self._rare) @ by_escape)
+        # One exception does not vouch for itself.
+        escapes = max(escapes - 1, 0)
         self._per_thinness = float((novel @ (1 - by_escape) + 0.5) / (exposure @ without_one + 1))
         self._escape = float((escapes + self._prior) / (exposure.sum() + 0.1))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sqlad.arrays import Floats, Keys
+from sqlad.arrays import Floats, Ints, Keys
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Domain, Role, position_of
 from sqlad.errors import InputError
@@ -52,15 +52,15 @@ class LaffPlan:
         ]
         own_tables = (tables[family][0] for family in self.networks[0].families)
         counts = [table.of_values(variable.size) for table, variable in zip(own_tables, variables, strict=True)]
-        spellings, trust = learn_spellings(variables, counts, [self._may_be_mistyped(v) for v in variables])
-        is_open = self._open_variables()
+        sample = np.ascontiguousarray(_coded(variables, range(len(variables)), self.sample).T)
+        spellings, trust = learn_spellings(variables, counts, [self._may_be_mistyped(v) for v in variables], sample)
+        is_open = self._open_variables(variables, counts)
         fits = [
             FamilyFit(shape.members, levels, trust[shape.members[0]], is_open[shape.members[0]])
             for shape, levels in zip(self.shapes, tables, strict=True)
         ]
         complete = [not counted.halvings for counted in tally.families.values()]
         counted = Counted(variables, counts, fits, complete, self.networks)
-        sample = np.ascontiguousarray(_coded(variables, range(len(variables)), self.sample).T)
         settings = self.targets, self.options.top_n, self.options.endorser_threshold
         if self.options.rule == "calibrated":
             networks, rule = calibrate(counted, tuple(spellings), sample, training_rows)
@@ -88,10 +88,13 @@ class LaffPlan:
         is_text = column.domain is Domain.TEXT or column.held_as_text
         return is_text and not variable.is_binned and self.options.rule == "calibrated"
 
-    def _open_variables(self) -> list[bool]:
-        """New values are to be expected of a number, and of a category that moves with time, such as a month's name."""
+    def _open_variables(self, variables: Sequence[Variable], counts: Sequence[Ints]) -> list[bool]:
+        """New values are to be expected of a number, a mostly empty column, and one that moves with time."""
         columns = [self.columns[column] for column in self.edges]
-        is_open = [column.is_quantity or column.domain.is_time for column in columns]
+        is_open = [
+            column.is_quantity or column.domain.is_time or 2 * count[variable.gaps].sum() > count.sum()
+            for column, variable, count in zip(columns, variables, counts, strict=True)
+        ]
         for family, strengths in zip(self.networks[0].families, self.networks[0].strengths, strict=True):
             child, *parents = self.shapes[family].members
             for parent, strength in zip(parents, strengths, strict=True):

@@ -16,7 +16,7 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from sqlad.arrays import Codes, Floats, Ints
+from sqlad.arrays import Codes, Floats, Ints, sums
 from sqlad.errors import require
 from sqlad.laff.tune import T
 from sqlad.laff.variables import Variable
@@ -24,6 +24,8 @@ from sqlad.laff.variables import Variable
 NEAREST = 4
 _COMMON = 300
 _LONGEST = 400
+_CLASS_SIZE = 8
+_MANY_COPIES = 100
 _MOST_PAIRS = 20_000
 _FEWER = T("fewer", 3.0)
 """A misspelling is at least this many times rarer than the value that was meant."""
@@ -56,6 +58,8 @@ class Spelling:
     """For each kind of edit, how many pairs of real values differ by it..."""
     pairs: float
     """...out of this many."""
+    vouched_for: Codes
+    """Rare values that look like typos, but together make up a class of rows."""
 
     def __post_init__(self) -> None:
         require(self.rates.ndim == 1 and self.wrong.shape == self.meant.shape == self.rates.shape, "misspellings")
@@ -146,11 +150,26 @@ class _Column:
         self.peers = _peers(texts[: min(_COMMON // 2, int(np.count_nonzero(counts > 1)))], counts)
         self.peer_count = min(len(texts), _COMMON // 2, int(np.count_nonzero(counts > 1)))
         self.trust[self.near.wrong] = 0.5
+        self.is_vouched_for = np.zeros(len(counts), np.bool_)
 
     @property
     def typos(self) -> Floats:
         """The rows that each value adds to the count of typos. Its copies count for less than separate mistakes."""
         return (1 - self.trust) * np.sqrt(self.counts)
+
+    def clear_classes(self, values: Codes, others: Codes) -> None:
+        """Slips fall anywhere. Near spellings that fill the rows of one value of another column belong to it."""
+        slips = np.zeros(len(self.counts), np.bool_)
+        slips[self.near.wrong[self.near.edits != Edit.CASE_OR_SPACE]] = True
+        suspect = (slips & (self.trust < 0.9))[values]
+        if len(np.unique(values[suspect])) < _CLASS_SIZE:
+            return
+        for other in others + 1:
+            inside, sizes = sums(other, suspect), np.bincount(other)
+            for value in np.flatnonzero((inside >= _CLASS_SIZE) & (inside >= 0.8 * sizes) & (suspect.mean() < 0.2)):
+                if len(spelled := np.unique(values[suspect & (other == value)])) >= _CLASS_SIZE:
+                    self.is_vouched_for[spelled] = True
+        self.near = _Near._make(array[~self.is_vouched_for[self.near.wrong]] for array in self.near)
 
     def fit(self, typos_elsewhere: float) -> Spelling:
         near, peers, counts, rows = self.near, self.peers, self.counts, self.counts.sum()
@@ -162,12 +181,26 @@ class _Column:
         # Real values come at count n in proportion to 1 / n, and copies of one typo fall off faster.
         copies = counts[near.wrong]
         real_values = (self.trust / counts).sum() + self.trust.sum() / np.log(rows + 2)
-        odds = rates * counts[near.meant] / real_values / copies
+        odds = (
+            rates
+            * counts[near.meant]
+            / real_values
+            / copies
+            / np.where(near.edits == Edit.CASE_OR_SPACE, 1, 1 + copies / _MANY_COPIES)
+        )
         self.trust = 1 / (1 + np.bincount(near.wrong, odds, len(counts)))
         rates = np.where(copies > 1, odds * (copies - 1) / counts[near.meant], rates)
-        kept = odds > np.where(copies > 2, T("keep", 0.1), 1e-3)
+        kept = odds > np.where(copies > 2, T("keep", 1.0), 1e-3)
         wrong, meant = near.wrong[kept].astype(np.int32), near.meant[kept].astype(np.int32)
-        return Spelling(wrong, meant, rates[kept], float(typos / (rows + 200)), close_pairs, pairs)
+        return Spelling(
+            wrong,
+            meant,
+            rates[kept],
+            float(typos / (rows + 200)),
+            close_pairs,
+            pairs,
+            np.flatnonzero(self.is_vouched_for).astype(np.int32),
+        )
 
 
 def _peers(texts: Sequence[str | None], counts: Ints) -> _Near:
@@ -181,13 +214,15 @@ def _peers(texts: Sequence[str | None], counts: Ints) -> _Near:
 
 
 def learn_spellings(
-    variables: Sequence[Variable], counts: Sequence[Ints], may_be_mistyped: Sequence[bool]
+    variables: Sequence[Variable], counts: Sequence[Ints], may_be_mistyped: Sequence[bool], sample: Codes
 ) -> tuple[list[Spelling | None], list[Floats]]:
     """Each variable's spellings, and the chance that each of its values is a real one."""
     columns = {i: _Column(variables[i], counts[i]) for i in range(len(variables)) if may_be_mistyped[i]}
     spellings: list[Spelling | None] = [None] * len(variables)
-    for _ in range(8):
+    for turn in range(8):
         typos = {number: column.typos.sum() for number, column in columns.items()}
         for number, column in columns.items():
+            if turn == 4:
+                column.clear_classes(sample[:, number], np.delete(sample, number, axis=1).T)
             spellings[number] = column.fit((sum(typos.values()) - typos[number]) / max(len(columns) - 1, 1))
     return spellings, [columns[i].trust if i in columns else np.ones(len(counts[i])) for i in range(len(variables))]
