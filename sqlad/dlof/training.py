@@ -83,6 +83,7 @@ def plan(sample: Batch, options: DlofOptions) -> DlofPlan:
     keys, sampler = segment_keys(sample, by), None
     if by:
         rows_each = int(np.clip(_SEGMENT_CELLS // (len(features) * len(group(keys)[1])), *_SEGMENT_ROWS))
+        rows_each = min(max(rows_each, 3 * (options.k or 0)), _SEGMENT_ROWS[1])
         sampler = Sampler.plan(sample, numbers, by, rows_each, options.seed)
     return DlofPlan(options, features, numbers.take(rows, axis=1), keys[rows], sampler)
 
