@@ -23,8 +23,8 @@ def kernel(function: Function) -> Function:
 
 
 def tight_kernel(function: Function) -> Function:
-    """A kernel that allocates nothing, so Numba need not count references to the arrays that it passes around."""
-    options: dict[str, Any] = {**_OPTIONS, "_nrt": False}
+    """A kernel that allocates nothing, so it needs no reference counts and can be inlined into other kernels."""
+    options: dict[str, Any] = {**_OPTIONS, "_nrt": False, "forceinline": True}
     return cast(Function, numba.njit(**options)(function))
 
 

@@ -10,7 +10,8 @@ from sqlad.arrays import Bools, Codes, Floats, Ints, within
 from sqlad.columns.batch import Batch
 from sqlad.errors import require
 from sqlad.laff.networks import Networks
-from sqlad.laff.odds import Blankets, Scratch, Typos, Values, judge_rows
+from sqlad.laff.odds import WORTH_A_LOOK, Blankets, Scratch, Typos, Values, judge_rows
+from sqlad.laff.screen import build_screen, to_look_up
 from sqlad.laff.tune import T
 from sqlad.laff.typos import NEAREST, Spelling
 
@@ -98,6 +99,10 @@ class Judge:
             if spelling:
                 rates[offset + spelling.vouched_for] = 1e-30
         self._values = Values(offsets, bins, rates, _shares(counts), is_lone, gaps, typo_rows)
+        is_plain, is_common = ~is_lone & (typo_rows < 0), 2 * rates < WORTH_A_LOOK * self._values.shares
+        self._screen = build_screen(
+            networks.families, np.split(is_plain, offsets[1:]), np.split(is_common, offsets[1:])
+        )
 
     def judge(self, batch: Batch, blamed: Bools) -> Judged:
         return self.judge_codes(*self._with_new_typos(batch), blamed)
@@ -109,10 +114,16 @@ class Judge:
             np.zeros(len(networks.families), np.bool_),
             np.empty(networks.candidates.room + NEAREST, np.int32), np.empty((3, len(networks.families))),
         )  # fmt: skip
-        cells, results = np.empty((codes.size, 3), np.int64), np.empty((codes.size, 4))
+        unsure = to_look_up(self._screen, codes)
+        if blamed is None:
+            blamed = np.zeros(codes.shape, np.bool_)
+        elif blamed.any():
+            unsure[:, blamed.any(axis=1)] = True
+        rows = np.flatnonzero(unsure.any(axis=0))
+        cells, results = np.empty((len(rows) * width, 3), np.int64), np.empty((len(rows) * width, 4))
         filled = judge_rows(
             networks.lookup, self._blankets, networks.candidates, self._values, self._typos, new_typos,
-            codes, np.zeros(codes.shape, np.bool_) if blamed is None else blamed, scratch, cells, results,
+            codes, blamed, rows, unsure, scratch, cells, results,
         )  # fmt: skip
         rows, variables, repairs = cells[:filled].T.copy()
         odds, repair_odds, typo_odds, by_one_table = results[:filled].T

@@ -10,6 +10,7 @@ from sqlad.arrays import Codes, Ints
 from sqlad.columns.hashing import combine, group
 from sqlad.errors import require
 
+MOST_MEMBERS = 6
 Weights = NDArray[np.float32]
 
 
@@ -92,7 +93,7 @@ class Family:
     """False if some of the first parent's values were dropped to bound the model."""
 
     def __post_init__(self) -> None:
-        require(0 < len(self.members) == len(set(self.members)) <= 8, "the members of a family")
+        require(0 < len(self.members) == len(set(self.members)) <= MOST_MEMBERS, "the members of a family")
         widths = [len(level.table.codes) for level in self.levels]
         require(widths == list(range(1, len(self.members) + 1)), "the levels of a family")
 

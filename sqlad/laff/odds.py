@@ -66,22 +66,23 @@ class Scratch(NamedTuple):
 @tight_kernel
 def judge_rows(
     lookup: Lookup, blankets: Blankets, candidates: Candidates, values: Values, typos: Typos, new_typos: Typos,
-    codes: Codes, blamed: Bools, scratch: Scratch, cells: Ints, results: Floats,
+    codes: Codes, blamed: Bools, rows: Ints, unsure: Bools, scratch: Scratch, cells: Ints, results: Floats,
 ) -> int:  # fmt: skip
-    """Fill a place for each cell with odds worth noting, and return how many there are.
+    """Fill a place for each cell of `rows` with odds worth noting, and return how many there are.
 
+    `unsure`, of shape (families, rows), is what the screen did not clear.
     `cells` gets the row, the variable and the best repair; `results` gets the rest of what `_judge_cell` returns.
     A new value has the code `size`, or `size + 1 +` its row in `new_typos`.
     """
     row, filled = scratch.row, 0
-    for number in range(len(codes)):
+    for number in rows:
         own, any_blamed = codes[number], False
         for variable in range(len(row)):
             row[variable] = -1 if blamed[number, variable] else own[variable]
             any_blamed |= blamed[number, variable]
         # Cells that are already blamed are repaired first, and then the others are judged.
         for turn in range(not any_blamed, 2):
-            if turn and not _screen(lookup, candidates.sizes, values, own, scratch):
+            if turn and not _find_doubts(lookup, candidates.sizes, values, own, unsure[:, number], scratch):
                 break
             for variable in range(len(row)):
                 if own[variable] < 0 or blamed[number, variable] == turn or (turn and not scratch.doubted[variable]):
@@ -100,8 +101,8 @@ def judge_rows(
 
 
 @tight_kernel
-def _screen(lookup: Lookup, sizes: Codes, values: Values, own: Codes, scratch: Scratch) -> bool:
-    """Mark the cells to judge, mostly at one look-up a family, and say whether there are any."""
+def _find_doubts(lookup: Lookup, sizes: Codes, values: Values, own: Codes, unsure: Bools, scratch: Scratch) -> bool:
+    """Mark the cells that the `unsure` families doubt, and say whether there are any."""
     row, places, doubted, members, any_doubt = scratch.row, scratch.places, scratch.doubted, lookup.members, False
     for variable in range(len(row)):
         place = values.offsets[variable] + min(max(row[variable], 0), sizes[variable])
@@ -109,6 +110,9 @@ def _screen(lookup: Lookup, sizes: Codes, values: Values, own: Codes, scratch: S
         doubted[variable] = row[variable] > sizes[variable] or (row[variable] >= 0 and values.typo_rows[place] >= 0)
         any_doubt |= doubted[variable]
     for family in range(len(members)):
+        scratch.doubting[family] = False
+        if not unsure[family]:
+            continue
         child, width = members[family, 0], 1
         while width < lookup.widths[family] and places[members[family, width]] >= 0:
             width += 1

@@ -7,11 +7,11 @@ from graphlib import TopologicalSorter
 import numpy as np
 
 from sqlad.arrays import Bools, Floats, Keys
+from sqlad.laff.family import MOST_MEMBERS
 from sqlad.laff.likelihood import Grouping, Likelihood
 from sqlad.laff.tune import T
 
 Parents = tuple[int, ...]
-MOST_PARENTS = 5
 _CANDIDATES = 24
 _WORK = 25_000_000
 """Rows times pairs of variables: a wide table is searched on fewer rows."""
@@ -85,7 +85,7 @@ class Search:
     def _gains(self, child: int, parents: Parents, wanted: Bools) -> Floats:
         """The net gain of each wanted variable as the next parent; minus infinity for the others."""
         if (child, parents) not in self._steps:
-            fresh = np.full((2, self.width), np.nan if len(parents) < MOST_PARENTS else -np.inf)
+            fresh = np.full((2, self.width), np.nan if len(parents) + 1 < MOST_MEMBERS else -np.inf)
             fresh[:, [child, *parents]] = -np.inf
             self._steps[child, parents] = fresh
         gains, fallbacks = self._steps[child, parents]
