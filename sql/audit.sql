@@ -14,7 +14,7 @@ FROM (
     FROM (
         SELECT system.main._sqlad_findings(_sqlad_row, (FROM _sqlad_ready)) AS findings,
                struct_pack(*COLUMNS(lambda _sqlad_column: system.main._sqlad_shows(_sqlad_column, exclude))) AS record
-        FROM query_table(source) _sqlad_row)
+        FROM $source _sqlad_row)
     WHERE len(findings) > 0);
 
 COMMENT ON MACRO TABLE sqlad_explanations IS 'One row for each wrong cell of a source, with the likely right value, the reason, and the source row.
@@ -25,7 +25,7 @@ CREATE MACRO sqlad_anomalies(source, model := NULL, exclude := NULL, roles := NU
 WITH $passes
 SELECT _sqlad_row.*, anomaly.score AS sqlad_score, anomaly.columns AS sqlad_columns, anomaly.reason AS sqlad_reason
 FROM (SELECT _sqlad_row, system.main._sqlad_anomaly(_sqlad_row, (FROM _sqlad_ready)) AS anomaly
-      FROM query_table(source) _sqlad_row)
+      FROM $source _sqlad_row)
 WHERE anomaly IS NOT NULL;
 
 COMMENT ON MACRO TABLE sqlad_anomalies IS 'Each row of a source that holds a wrong cell, with its score, the columns to blame and the reasons.
@@ -35,7 +35,7 @@ Example: FROM sqlad_anomalies(''orders'') ORDER BY sqlad_score DESC';
 CREATE MACRO sqlad_summary(source, model := NULL, exclude := NULL, roles := NULL, seed := NULL) AS TABLE
 WITH $passes
 SELECT unnest(system.main._sqlad_summary((FROM _sqlad_ready), sum(taken)), max_depth := 2)
-FROM (SELECT system.main._sqlad_summarize(_sqlad_row, (FROM _sqlad_ready)) AS taken FROM query_table(source) _sqlad_row);
+FROM (SELECT system.main._sqlad_summarize(_sqlad_row, (FROM _sqlad_ready)) AS taken FROM $source _sqlad_row);
 
 COMMENT ON MACRO TABLE sqlad_summary IS 'One row for each problem of a source, with like findings grouped, and one for each column that was not judged.
 Example: FROM sqlad_summary(''orders'')';
@@ -54,7 +54,7 @@ SELECT CASE WHEN _sqlad_fixes[alias(COLUMNS(* EXCLUDE _sqlad_fixes))] IS NULL TH
                 COLUMNS(* EXCLUDE _sqlad_fixes))
        END
 FROM (SELECT *, system.main._sqlad_repairs(_sqlad_row, (FROM _sqlad_ready)) AS _sqlad_fixes
-      FROM query_table(source) _sqlad_row);
+      FROM $source _sqlad_row);
 
 COMMENT ON MACRO TABLE sqlad_repaired IS 'Every row of a source, with the suggestions that are sure enough applied. The source is not changed.
 Example: CREATE TABLE clean_orders AS FROM sqlad_repaired(''orders'')';

@@ -14,7 +14,7 @@ SELECT _sqlad_row.*,
        system.main._sqlad_dlof_explain(_sqlad_row, job).factors AS dlof_factors,
        system.main._sqlad_dlof_explain(_sqlad_row, job).reason AS dlof_reason
 FROM (SELECT _sqlad_row, _sqlad_job AS job, system.main._sqlad_dlof_score(_sqlad_row, _sqlad_job) AS scored
-      FROM query_table(source) _sqlad_row, _sqlad_ready _sqlad_ready(_sqlad_job));
+      FROM $source _sqlad_row, _sqlad_ready _sqlad_ready(_sqlad_job));
 
 COMMENT ON MACRO TABLE dlof_scores IS 'Every row of a source with how far its numbers lie out, whether it is an outlier, and in which columns.
 Example: FROM dlof_scores(''orders'') ORDER BY dlof_score DESC';
@@ -34,7 +34,7 @@ SELECT _sqlad_row.*,
        system.main._sqlad_dlof_explain(_sqlad_row, job).reason AS dlof_reason,
        dlof_type
 FROM (SELECT _sqlad_row, _sqlad_job AS job, system.main._sqlad_dlof_type(_sqlad_row, _sqlad_job) AS dlof_type
-      FROM query_table(source) _sqlad_row, _sqlad_ready _sqlad_ready(_sqlad_job))
+      FROM $source _sqlad_row, _sqlad_ready _sqlad_ready(_sqlad_job))
 WHERE dlof_type IS NOT NULL;
 
 COMMENT ON MACRO TABLE dlof_types IS 'The outliers of dlof_scores, each with a number that it shares with the outliers of its type.

@@ -10,7 +10,7 @@ _sqlad_begun AS MATERIALIZED (          -- check the options and find the model
     FROM (
         SELECT system.main._sqlad_begin(
             '$function', $options, written,
-            (SELECT cast_to_type(NULL, _sqlad_row) FROM query_table(source) _sqlad_row LIMIT 0),
+            (SELECT cast_to_type(NULL, _sqlad_row) FROM $source _sqlad_row LIMIT 0),
             current_connection_id(), current_query_id(), epoch_us(now())) AS step
         FROM repeat(source::VARCHAR, 1) _sqlad_source(written))),
 
@@ -24,7 +24,7 @@ _sqlad_planned AS MATERIALIZED (        -- structure, from a sample
             SELECT system.main._sqlad_sample({'row': _sqlad_row, 'lot': lot}, job) AS taken
             FROM (
                 SELECT *, hash(place + (salt << 31)) AS lot
-                FROM (SELECT _sqlad_row, row_number() OVER () AS place FROM query_table($training) _sqlad_row),
+                FROM (SELECT _sqlad_row, row_number() OVER () AS place FROM $training _sqlad_row),
                      _sqlad_begun)
             WHERE $learns AND lot / 2e0 ** 64 * place < 1.05 * sample_rows))),
 
@@ -34,6 +34,6 @@ _sqlad_ready AS MATERIALIZED (          -- counts, from every row, unless the sa
         SELECT system.main._sqlad_finish((SELECT job FROM _sqlad_planned), sum(taken)) AS step
         FROM (
             SELECT system.main._sqlad_count(_sqlad_row, _sqlad_job) AS taken
-            FROM query_table($training) _sqlad_row,
+            FROM $training _sqlad_row,
                  (SELECT job AS _sqlad_job FROM _sqlad_planned WHERE needs_counting)
             WHERE $learns)))

@@ -1,4 +1,4 @@
-"""Read the files in sql/. A macro names the shared parts in sql/parts/ by `$passes`, `$store` and `$model`."""
+"""Read the files in sql/. A macro names the shared parts in sql/parts/ by `$passes`, `$store`, `$model` and `$source`."""
 
 import re
 from functools import cache
@@ -42,6 +42,10 @@ def macros() -> list[Macro]:
     return [_expand(text) for family in _FAMILIES for text in read_sql(family).split(_START)[1:]]
 
 
+def _table(written: str) -> str:
+    return Template(read_sql("parts/table")).substitute(written=written).strip()
+
+
 def _expand(text: str) -> Macro:
     signature = _SIGNATURE.match(text)
     assert signature
@@ -52,7 +56,8 @@ def _expand(text: str) -> Macro:
     definition = Template(text).substitute(
         function=name,
         options="{" + ", ".join(f"'{option}': {_WRITTEN.get(option, option)}" for option in options) + "}",
-        training="coalesce(train_on::VARCHAR, source::VARCHAR)" if "train_on" in options else "source",
+        source=_table("source"),
+        training=_table("coalesce(train_on::VARCHAR, source::VARCHAR)" if "train_on" in options else "source"),
         target="column_name" if "column_name" in parameters else "NULL",
         learns="model IS NULL" if "model" in options else "true",
     )

@@ -147,3 +147,12 @@ def test_settings_change_no_result(rows, setting):
     rows(f"{setting}; CALL sqlad_train(orders)")
     assert rows("SELECT id FROM sqlad_anomalies(orders, model := 'orders')") == WRONG
     assert rows("SELECT id FROM orders t WHERE laff_check(t).is_anomaly") == [(7,), (12,)]
+
+
+def test_a_file_is_not_taken_for_a_python_variable_named_like_its_ending(con, tmp_path):
+    csv = tmp_path / "orders.csv"
+    con.execute(f"COPY orders TO '{csv}'")
+    found = con.execute("SELECT observed FROM sqlad_failures($1, train_on := $1)", [str(csv)]).fetchall()
+    assert ("Lyno",) in found
+    con.execute("CREATE SCHEMA raw; CREATE VIEW raw.json AS FROM orders")
+    assert con.execute("""SELECT count(*) FROM dlof_scores('raw."json"')""").fetchall() == [(3000,)]

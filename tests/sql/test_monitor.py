@@ -106,6 +106,12 @@ def test_a_model_of_one_method_has_a_profile(rows, train):
     assert verdicts(rows, changed("amount * 1.5 AS amount"), f"'{train}'") == {"amount": "retrain"}
 
 
+def test_each_column_is_compared_with_the_version_that_judges_it(rows):
+    rows("CALL laff_train('history', name := 'both'); CALL dlof_train('history', name := 'both')")
+    load = changed("amount * 100 AS amount, md5(channel) AS channel")
+    assert verdicts(rows, load, "'both'") == {"amount": "fix_data", "channel": "fix_data"}
+
+
 def failures(rows, load, options="'history'", fields="row_key, column_name, observed, suggested"):
     return rows(f"WITH load AS ({load}) SELECT {fields} FROM sqlad_failures(load, {options}) ORDER BY ALL")
 
@@ -150,6 +156,19 @@ def test_a_model_that_can_judge_next_to_nothing_fails_at_any_limit(rows, load, o
     rows("CREATE OR REPLACE VIEW empty AS FROM history LIMIT 0")
     found = failures(rows, load, f"{options}, max_share := 1", "column_name, kind, affected_rows")
     assert found == [(column, "inconclusive", 2000) for column in columns]
+
+
+def test_a_limit_on_the_result_keeps_the_inconclusive_line(rows):
+    load = changed("md5(channel) AS channel, city || ' ' AS city")
+    assert rows(f"WITH load AS ({load}) SELECT kind FROM sqlad_failures(load, 'history') LIMIT 1") == [
+        ("inconclusive",)
+    ]
+
+
+def test_one_new_value_in_every_row_is_a_new_batch(rows):
+    load = changed("'app' AS channel")
+    assert failures(rows, load, "'history', max_share := 1") == []
+    assert verdicts(rows, load) == {"channel": "retrain"}
 
 
 def test_no_rows_pass(rows):
