@@ -1,4 +1,4 @@
-"""Read the files in sql/. A macro names the shared parts in sql/parts/ by `$passes`, `$store`, `$model` and `$source`."""
+"""Read the files in sql/. A macro names the shared parts in sql/parts/ by `$passes`, `$source` and so on."""
 
 import re
 from functools import cache
