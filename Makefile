@@ -32,5 +32,5 @@ $(VENV)/.installed-dev: $(VENV)/.installed
 
 $(SLOW_VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(SLOW_VENV)
-	$(SLOW_VENV)/bin/pip install --quiet --disable-pip-version-check --editable '.[dbt,test,test-slow]'
+	$(SLOW_VENV)/bin/pip install --quiet --disable-pip-version-check --editable '.[dbt,spark,test,test-slow]'
 	touch $@

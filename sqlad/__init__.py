@@ -10,7 +10,7 @@ __all__ = ["connect", "register", "to_pgmpy", "unregister"]
 
 
 def __getattr__(name: str) -> object:
-    # Loaded on first use, so that `sqlad --help` and a Spark executor do not wait for DuckDB.
+    # Loaded on first use, so that `sqlad --help` does not wait for DuckDB.
     if name in __all__:
         return getattr(import_module("sqlad.engine.registration"), name)
     raise AttributeError(f"module 'sqlad' has no attribute {name!r}")

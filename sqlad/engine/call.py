@@ -37,7 +37,11 @@ _OPTIONS: dict[str, tuple[Any, str]] = {
 
 def read_option(name: str, given: pa.Scalar) -> Any:
     """None if it is NULL."""
-    value, (kind, wanted) = given.as_py(maps_as_pydicts="lossy"), _OPTIONS[name]
+    return check_option(name, given.as_py(maps_as_pydicts="lossy"))
+
+
+def check_option(name: str, value: object) -> Any:
+    kind, wanted = _OPTIONS[name]
     if isinstance(value, Decimal):
         value = int(value) if value == int(value) else float(value)
     if isinstance(value, str) and (kind, wanted) == _COLUMNS:

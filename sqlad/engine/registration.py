@@ -12,6 +12,7 @@ from sqlad.engine.database import own_cursor, quoted
 from sqlad.engine.functions import UDFS
 from sqlad.engine.instance import Instance
 from sqlad.engine.macros import create_macros, drop_macros
+from sqlad.engine.models import Models
 from sqlad.engine.udf import create
 from sqlad.errors import ModelError
 from sqlad.rules.network import as_pgmpy
@@ -61,13 +62,17 @@ def unregister(connection: duckdb.DuckDBPyConnection) -> None:
     connection.execute(drop_macros("temp") + ("" if catalog.is_read_only() else drop_macros(quoted(catalog.home))))
 
 
-def stored_models(connection: duckdb.DuckDBPyConnection, model: str) -> dict[Method, Model]:
-    """What `model` names, for each method that it has."""
+def models_of(connection: duckdb.DuckDBPyConnection) -> Models:
     current = _current_database(connection)
     with _lock, own_cursor(connection) as cursor:
         instance = _instance(cursor, current)
         instance.adopt(connection, current)
-    return instance.models.named(model, list(Method), time.time_ns() // 1000)
+    return instance.models
+
+
+def stored_models(connection: duckdb.DuckDBPyConnection, model: str) -> dict[Method, Model]:
+    """What `model` names, for each method that it has."""
+    return models_of(connection).named(model, list(Method), time.time_ns() // 1000)
 
 
 def to_pgmpy(connection: duckdb.DuckDBPyConnection, model: str) -> "DiscreteBayesianNetwork":
