@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlad.arrays import Bools, Codes, Floats, Ints, within
+from sqlad.arrays import Bools, Codes, Floats, Ints
 from sqlad.columns.batch import Batch
 from sqlad.errors import require
+from sqlad.laff.near_spellings import NEAREST, Speller
 from sqlad.laff.networks import Networks
 from sqlad.laff.odds import WORTH_A_LOOK, Blankets, Scratch, Typos, Values, judge_rows
 from sqlad.laff.screen import build_screen, to_look_up
 from sqlad.laff.tune import T
-from sqlad.laff.typos import NEAREST, Spelling
+from sqlad.laff.typos import Spelling
 
 _BEYOND_ONE_TABLE = T("cap", 2.0)
 """Tables repeat each other's evidence. Together they settle which cell is to blame, but they raise the odds that
@@ -31,8 +32,7 @@ class CalibratedRule:
         for variable, rates, spelling in zip(networks.variables, self.rates, self.spellings, strict=True):
             require(rates.shape == (variable.size + 1,) and ((rates > 0) & (rates < 10)).all(), "the error rates")
             if spelling:
-                require(not variable.is_binned and within([spelling.wrong, spelling.meant], variable.size), "typos")
-                require(within(spelling.vouched_for, variable.size), "typos")
+                spelling.check_against(variable)
 
 
 class Judged(NamedTuple):
@@ -87,6 +87,7 @@ class Judge:
     def __init__(self, networks: Networks, rule: CalibratedRule) -> None:
         self._networks, self._spellings, self._blankets = networks, rule.spellings, _blankets(networks)
         bins = np.array([variable.size - 1 if variable.is_binned else 0 for variable in networks.variables])
+        self._spellers: dict[int, Speller] = {}
         offsets = np.cumsum([0, *(networks.sizes + 1)])
         pairs = [(offsets[i] + s.wrong, s.meant, s.rates) for i, s in enumerate(rule.spellings) if s]
         wrong, self._typos = _typo_table(*map(np.concatenate, zip(_NO_PAIRS, *pairs, strict=True)))
@@ -144,7 +145,10 @@ class Judge:
             if spelling := self._spellings[number]:
                 variable, rows = self._networks.variables[number], np.flatnonzero(is_new[:, number])
                 new = batch.text(variable.column).take(rows).dictionary_encode("encode")
-                wrong, table = _typo_table(*spelling.of_new(new.dictionary.to_pylist(), variable))
+                if number not in self._spellers:
+                    self._spellers[number] = Speller(variable.texts.to_pylist(), self._networks.counts[number])
+                near = self._spellers[number].of_new(new.dictionary.to_pylist())
+                wrong, table = _typo_table(near.wrong, near.meant, spelling.rates_of_new(near))
                 shifts = np.zeros(len(new.dictionary), np.int32)
                 shifts[wrong] = 1 + offset + np.arange(len(wrong))
                 codes[rows, number] += shifts[new.indices.to_numpy()]

@@ -1,6 +1,7 @@
 """Learn the calibrated rule. Error rates say which counts to trust, and the trusted counts show the errors."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -32,9 +33,9 @@ class Counted(NamedTuple):
     complete: Sequence[bool]
     networks: tuple[Network, ...]
 
-    def smoothed(self, rates: Sequence[Floats]) -> Networks:
+    def smoothed(self, rates: Sequence[Floats], settled: bool = True) -> Networks:
         pairs = zip(self.fits, self.complete, strict=True)
-        families = tuple(Family(fit.members, fit.fit(rates), is_complete) for fit, is_complete in pairs)
+        families = tuple(Family(fit.members, fit.fit(rates, settled), is_complete) for fit, is_complete in pairs)
         return Networks(self.variables, families, self.networks)
 
 
@@ -51,7 +52,7 @@ def calibrate(
                 rate.raise_swaps_to(typical)
         rule = CalibratedRule(tuple(rate.by_value for rate in rates), spellings)
         cells = _SAMPLED_CELLS if turn else _FIRST_ROUND_CELLS
-        judge = Judge(counted.smoothed(rule.rates), rule)
+        judge = Judge(counted.smoothed(rule.rates, settled=False), rule)
         _update(rates, counted, judge, sample[: max(cells // len(rates), _FEWEST_ROWS)])
     rule = CalibratedRule(tuple(rate.by_value for rate in rates), spellings)
     return counted.smoothed(rule.rates), rule
@@ -79,8 +80,10 @@ def _update(rates: Sequence[ErrorRates], counted: Counted, judge: Judge, sample:
     errors *= np.bincount(numbers)[judged.rows]
     in_tables = np.zeros(len(rates))
     for fit in counted.fits:
-        np.maximum.at(in_tables, list(fit.members), fit.errors)
+        # A table with bins takes a number across an edge for an error, so only those of categories are asked.
+        width = len(list(takewhile(lambda member: not counted.variables[member].is_binned, fit.members)))
+        np.maximum.at(in_tables, list(fit.members), fit.errors[:width].max(axis=0, initial=0))
     for variable, rate in enumerate(rates):
         mine = judged.variables == variable
         values = patterns[judged.rows[mine], variable]
-        rate.update(values, judged.repairs[mine], errors[mine], len(sample), in_tables[variable])
+        rate.update(values, errors[mine], len(sample), in_tables[variable])

@@ -20,7 +20,8 @@ class Lookup(NamedTuple):
     slots: Codes
     held: Keys
     numbers: Floats
-    """A context's trusted rows, escape weight, escape per thinness and carry; a combination's `trusted`,
+    """A context's trusted rows, escape weight, escape per thinness and carry (with no parent, the sum of the
+    roots of its counts); a combination's `trusted`,
     `trusted_by_others`, thinness and count."""
     doubt: NDArray[np.uint8]
     members: Codes
@@ -50,7 +51,8 @@ def build_lookup(families: Sequence[Family]) -> Lookup:
             context_keys[table.contexts] = combine(context, len(table.counts))
             escape = fit.escape + fit.escape_per_thinness * np.bincount(table.contexts, fit.thinness)
             keys.append(context_keys)
-            numbers.append(np.stack(np.broadcast_arrays(rows, escape, fit.escape_per_thinness, fit.carry), axis=1))
+            last = fit.carry if depth else np.sqrt(fit.trusted, dtype=np.float64).sum()
+            numbers.append(np.stack(np.broadcast_arrays(rows, escape, fit.escape_per_thinness, last), axis=1))
             doubt += [fit.doubt, np.zeros(len(rows), np.uint8)]
             starts[number, depth] = size
             size += len(table.counts) + len(rows)
@@ -72,12 +74,13 @@ def chance(lookup: Lookup, family: int, row: Codes, own: Codes) -> float:
     """The chance of the child's value in `row` given its parents, with one copy of `own` left out of the counts.
 
     Each level mixes its own frequencies (`here`) with what it takes over from the levels before (`carried`).
-    For a value that no other row holds, this is the chance of any new value.
+    The first parent falls back on the square roots of the child's counts, because the values that are new to a
+    context are rare ones more often than their counts suggest. For a value that no other row holds, this is the chance of any new value.
     """
     slots, held, numbers = lookup.slots, lookup.held, lookup.numbers
     value, own_value = row[lookup.members[family, 0]], own[lookup.members[family, 0]]
     key, could_hold_own = fold(np.uint64(0), np.uint64(family)), own_value >= 0
-    here, here_mass, carried, carried_mass = 1.0, 1.0, 0.0, 0.0
+    here, here_mass, carried, carried_mass, flattened = 1.0, 1.0, 0.0, 0.0, 0.0
     for place in range(lookup.widths[family]):
         if place:
             parent = lookup.members[family, place]
@@ -99,10 +102,13 @@ def chance(lookup: Lookup, family: int, row: Codes, own: Codes) -> float:
                     count = numbers[mine, 1]
         if rows < 1e-4:
             break
-        if place == 0 and count > 0:
-            here = 0.0
+        if place == 0:
+            here = 0.0 if count > 0 else 1.0
+            flattened = np.sqrt(count) / numbers[context, 3] * rows / (rows + escape)
+        elif place == 1:
+            here = flattened
         share = escape / (rows + escape)
-        kept = max(share, numbers[context, 3])
+        kept = max(share, numbers[context, 3]) if place else 0.0
         carried, carried_mass = share * here + kept * carried, share * here_mass + kept * carried_mass
         here, here_mass = count / (rows + escape), 1 - share
     return max((here + carried) / (here_mass + carried_mass), 1e-30)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sqlad.arrays import Codes, Floats, Ints, sums
-from sqlad.columns.hashing import combine, group
+from sqlad.arrays import Codes, Floats, Ints
+from sqlad.laff.attraction import attraction_rates
 from sqlad.laff.family import Table
 from sqlad.laff.gaps import unexpected_gap_rate
 from sqlad.laff.tune import T
@@ -15,7 +15,7 @@ _FIRST_GUESS = T("start", 0.003)
 """High, because the estimate only comes down: errors that are not looked for are taken for real exceptions."""
 _PRIOR_ERRORS = T("floor", 0.15)
 """Of each way, in a table that shows none. It does not grow with the table, so the bar for a finding does."""
-_PRIOR_ROWS = 200
+PRIOR_ROWS = 200
 _ERRORS_PER_SURE_ONE = T("boost", 1.3)
 _MOST_SWAPPED = T("most", 0.3)
 """Of a value's rows. A value is never wrong only because it is rare."""
@@ -38,38 +38,38 @@ class ErrorRates:
         uniform, by_frequency = self._ordinary / max(variable.size - 1, 1), self._ordinary * counts / rows
         self._ways = np.stack([uniform, by_frequency, gaps, lone & ~gaps])
         self.shares = np.array([_FIRST_GUESS, _FIRST_GUESS, _FIRST_GUESS, _FIRST_GUESS / 10])
+        self._ceilings = _ceilings(holders, self._ways[:_GAP])
         self._most = _MOST_SWAPPED * counts / rows
-        self._attracted = _ERRORS_PER_SURE_ONE * _strays(holders, len(counts)) / rows
+        self._attracted = attraction_rates(holders, len(counts)) * (not variable.is_binned)
 
     @property
     def by_value(self) -> Floats:
         """For each code, and last for a new value, the chance that another value is turned into it."""
-        swaps = np.minimum(self.shares[:_GAP] @ self._ways[:_GAP] + self._attracted, self._most) * self._ordinary
+        swaps = (
+            np.minimum(np.minimum(self.shares[:_GAP], self._ceilings) @ self._ways[:_GAP] + self._attracted, self._most)
+            * self._ordinary
+        )
         return swaps + np.maximum(self.shares[_GAP:], [self._least_gap_rate, 0]) @ self._ways[_GAP:] + 1e-30
 
-    def update(self, values: Codes, repairs: Ints, errors: Floats, rows_seen: int, errors_in_tables: float) -> None:
-        """`errors` is how many cells, among `rows_seen` rows, surely hold each of `values` in place of `repairs`."""
+    def update(self, values: Codes, errors: Floats, rows_seen: int, errors_in_tables: float) -> None:
+        """`errors` is how many cells with each of `values`, among `rows_seen` rows, are surely wrong."""
         parts = np.vstack([self.shares[:, None] * self._ways[:, values], self._attracted[values]]) + 1e-300
-        found = (parts / parts.sum(axis=0) @ errors)[:-1] * _ERRORS_PER_SURE_ONE * self._rows / rows_seen
-        # One pair that is often confused may be a real exception. A value that attracts errors takes them from many.
-        pairs, firsts = group(combine([values, repairs], len(values)))
-        spread = sums(values[firsts], np.minimum(sums(pairs, errors), 3), len(self._most))
-        attracts = (self._attracted > 0) & (spread > 4)
-        self._attracted = attracts * _ERRORS_PER_SURE_ONE * sums(values, errors, len(self._most)) / rows_seen
+        found = (parts / parts.sum(axis=0) @ errors)[:-1] * _ERRORS_PER_SURE_ONE
+        # One error in a sample is no sign of more outside it.
+        found += found * max(0, 1 - 2 / max(found.sum(), 1e-9)) * (self._rows / rows_seen - 1)
         # A few errors in a large table are in its counts but not in its sample.
         found[:_GAP] += max(0, min(errors_in_tables, 3 * (self._rows / rows_seen - 1)) - found.sum()) / 2
-        self.shares = (found + _PRIOR_ERRORS) / (self._rows + _PRIOR_ROWS)
+        self.shares = (found + _PRIOR_ERRORS) / (self._rows + PRIOR_ROWS)
 
     def raise_swaps_to(self, shares: Floats) -> None:
         self.shares[:_GAP] = np.maximum(self.shares, shares)[:_GAP]
 
 
-def _strays(holders: Sequence[tuple[Table, int]], size: int) -> Floats:
-    """For the values that stand out by it, how many rows they have in contexts that all but fix another value."""
-    most = np.zeros(size)
+def _ceilings(holders: Sequence[tuple[Table, int]], ways: Floats) -> Floats:
+    """Swaps reach every context, so the emptiest combination bounds their rate, however many odd rows others have."""
+    ceilings = np.ones(len(ways))
     for table, place in holders:
-        totals, groups = table.totals[place], table.groups[place]
-        is_fixed = sums(groups, (totals >= 16) & (table.counts >= 0.9 * totals))[groups] > 0
-        strays = sums(table.codes[place], table.counts * (is_fixed & (table.counts <= 3)), size)
-        most = np.maximum(most, strays * (strays > 10 + 5 * strays.mean()))
-    return most
+        at_most = table.counts + 5 * np.sqrt(table.counts) + T("z0", 8.0)
+        reach = ways[:, table.codes[place]] * ((table.totals[place] - table.counts) / at_most)
+        ceilings = np.minimum(ceilings, 1 / reach.max(axis=1, initial=1))
+    return ceilings

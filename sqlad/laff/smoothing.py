@@ -43,20 +43,19 @@ class FamilyFit:
         self.members, self.tables = members, tables
         self._root = _fit_root(tables[0], value_trust[tables[0].codes[0]], is_open)
         self._levels = [_LevelFit(coarse, fine) for coarse, fine in pairwise(tables)]
-        self.errors = np.zeros(len(members))
-        """For each member, the most errors that any level shows."""
+        self.errors = np.zeros((len(members), len(members)))
+        """For each level and member, the errors that it surely shows."""
 
-    def fit(self, rates: Sequence[Floats]) -> tuple[Level, ...]:
+    def fit(self, rates: Sequence[Floats], settled: bool) -> tuple[Level, ...]:
         """`rates[variable][code]` is the chance that another value is turned into that code."""
         fits, rows = [self._root], self.tables[0].counts.sum()
-        self.errors = np.zeros(len(self.members))
         for width, level in enumerate(self._levels, 2):
             table, members = level.table, self.members[:width]
             noise = np.stack([rates[member][codes] for member, codes in zip(members, table.codes, strict=True)])
             noise = noise * (table.totals - table.counts) + 1e-30
-            fit = level.fit(noise, rows * sum(rates[member].sum() for member in members) + 1e-9, fits[-1])
+            fit = level.fit(noise, rows * sum(rates[member].sum() for member in members) + 1e-9, fits[-1], settled)
             distrusted = table.counts * (fits[-1].trust[level.coarser] - fit.trust) ** SURENESS
-            self.errors[:width] = np.maximum(self.errors[:width], noise @ (distrusted / noise.sum(axis=0)))
+            self.errors[width - 1, :width] = noise @ (distrusted / noise.sum(axis=0))
             fits.append(fit)
         return tuple(Level(table, fit.smoothing) for table, fit in zip(self.tables, fits, strict=True))
 
@@ -69,8 +68,9 @@ def _fit_root(table: Table, trust: Floats, is_open: bool) -> _Fit:
     weight = escape + thinness.sum()
     kept = np.array([counts, counts - 1, thinness], np.float32)
     smoothing = Smoothing(kept[0], kept[1], kept[2], np.zeros(len(counts), np.uint8), escape, 1.0, 0.0)
-    by_others = np.where(counts > 1, counts - 1, weight) / (rows + weight)
-    return _Fit(smoothing, trust, counts / (rows + weight), by_others, trust[counts == 1].sum() / rows)
+    per_root = rows / (rows + weight) / max(np.sqrt(counts).sum(), 1)
+    by_others = np.where(counts > 1, np.sqrt(counts - 1) * per_root, weight / (rows + weight))
+    return _Fit(smoothing, trust, np.sqrt(counts) * per_root, by_others, trust[counts == 1].sum() / rows)
 
 
 class _LevelFit:
@@ -89,16 +89,20 @@ class _LevelFit:
         self._prior = T("a0", 0.02) + 4 * (table.contexts.max(initial=0) + 1) / max(self._counts.sum(), 1)
         self._escape, self._per_thinness = 0.02, 0.1
 
-    def fit(self, noise: Floats, all_noise: float, below: _Fit) -> _Fit:
+    def fit(self, noise: Floats, all_noise: float, below: _Fit, settled: bool) -> _Fit:
         """`noise`, shaped as the table's codes, is the count that errors in each member are expected to add."""
         counts, totals, expected = self._counts, self._totals, noise.sum(axis=0)
         chances_below, trust_below = below.chances[self.coarser], below.trust[self.coarser]
         fallback, by_noise = below.chances_by_others[self.coarser], _chance_of_count(counts, expected, all_noise)
+        unrelated = (
+            _chance_if_unrelated(counts, totals * fallback) * (counts > T("over", 4.0) * expected) if settled else 0
+        )
         trust = trust_below * (counts > expected + 1)
         for _ in range(_ROUNDS):
             others = np.maximum(self._in_context(trust / counts) - trust / counts, 0)
             weight = self._escape + self._per_thinness * others
             by_reality = weight * fallback / counts * totals / (totals - counts + weight)
+            by_reality += unrelated
             real = np.minimum(trust_below, by_reality / (by_reality + by_noise))
             trust = np.where(self._new_below, trust_below, real)
             self._fit_escape(trust, others, weight, chances_below)
@@ -133,7 +137,7 @@ class _LevelFit:
         # Values seen two to four times are as many as those seen once, and are harder to mistake for errors.
         escapes = max(novel @ by_escape, (trust * self._rare) @ by_escape)
         # One exception does not vouch for itself.
-        escapes = max(escapes - 1, 0)
+        escapes = max(escapes - T("loo", 1.0), 0)
         self._per_thinness = float((novel @ (1 - by_escape) + 0.5) / (exposure @ without_one + 1))
         self._escape = float((escapes + self._prior) / (exposure.sum() + 0.1))
 
@@ -149,3 +153,8 @@ def _chance_of_count(counts: Floats, mean: Floats, all_noise: float) -> Floats:
     excess = np.where(counts > mean, counts * np.log(counts / mean) - counts + mean, 0)
     poisson = np.exp(-np.minimum(excess / (1 + mean / _UNEVENNESS), 400)) / np.sqrt(2 * np.pi * counts + 1.1)
     return poisson + (counts > 1) * mean / (all_noise * counts * counts * counts)
+
+
+def _chance_if_unrelated(counts: Floats, mean: Floats) -> Floats:
+    """That a real value is about as common in a context as it is outside: a log-normal around that mean."""
+    return (counts > 1) * T("unrel", 0.025) * np.exp(-(np.log(counts / mean) ** 2) / T("wid", 2.0)) / counts
