@@ -1,0 +1,114 @@
+"""Each kind of wrong cell is found, named and repaired, and the rest of its row is left alone."""
+
+import duckdb
+import pytest
+
+SHOP = """
+CREATE TABLE truth AS
+SELECT id,
+       ['Lyon', 'Paris', 'Bonn', 'Köln', 'Osaka', 'Kyoto'][c + 1] AS city,
+       ['France', 'Germany', 'Japan'][c // 2 + 1] AS country,
+       ['west', 'central', 'east'][c // 2 + 1] AS depot,
+       ['kettle', 'toaster', 'novel', 'atlas', 'drill', 'hammer'][p + 1] AS product,
+       ['kitchen', 'books', 'tools'][p // 2 + 1] AS aisle,
+       ['Ferro', 'Quill', 'Anvil'][p // 2 + 1] AS supplier,
+       if(p // 2 = 1, ['paperback', 'hardback'][id // 36 % 2 + 1], NULL) AS binding
+FROM (SELECT id, id % 6 AS c, id // 6 % 6 AS p FROM range(3600) r(id));
+CREATE TABLE shop AS FROM truth
+"""
+FOUND = """SELECT id, f.column_name, f.kind, f.observed, f.suggested
+           FROM (SELECT id, unnest(laff_check(t).findings) AS f FROM shop t) ORDER BY 1, 2"""
+
+
+@pytest.fixture(params=["shop", "truth"], ids=["trained on itself", "trained on clean rows"])
+def found(request, rows):
+    """Row 0 is a kettle for Lyon, and row 12 a novel for Lyon."""
+
+    def found(*changes):
+        rows(";".join([SHOP, *(f"UPDATE shop SET {change}" for change in changes)]))
+        rows("CALL laff_train(?)", request.param)
+        return rows(FOUND)
+
+    return found
+
+
+@pytest.mark.parametrize(
+    ("change", "finding"),
+    [
+        ("country = 'Japan' WHERE id = 0", (0, "country", "conflict", "Japan", "France")),
+        ("country = 'Frnace' WHERE id = 0", (0, "country", "typo", "Frnace", "France")),
+        ("country = 'france' WHERE id = 0", (0, "country", "typo", "france", "France")),
+        ("country = 'France ' WHERE id = 0", (0, "country", "typo", "France ", "France")),
+        ("city = 'Lyno' WHERE id = 0", (0, "city", "typo", "Lyno", "Lyon")),
+        ("country = 'Atlantis' WHERE id = 0", (0, "country", "unseen", "Atlantis", "France")),
+        ("country = NULL WHERE id = 0", (0, "country", "missing", None, "France")),
+        ("country = '' WHERE id = 0", (0, "country", "missing", "", "France")),
+    ],
+)
+def test_one_wrong_cell_is_one_finding(found, change, finding):
+    assert found(change) == [finding]
+
+
+def test_structural_gaps_are_no_findings(found):
+    assert found() == []
+
+
+def test_a_gap_is_a_finding_where_rows_like_it_have_a_value_and_the_reverse(found):
+    findings = found("binding = NULL WHERE id = 12", "binding = 'hardback' WHERE id = 0")
+    assert [finding[:4] for finding in findings] == [
+        (0, "binding", "conflict", "hardback"),
+        (12, "binding", "missing", None),
+    ]
+
+
+def test_a_wrong_determinant_is_blamed_and_not_what_depends_on_it(found):
+    ((row, column, kind, _, suggested),) = found("city = 'Osaka' WHERE id = 0")
+    assert (row, column, kind) == (0, "city", "conflict")
+    assert suggested in ("Lyon", "Paris")
+
+
+def test_several_errors_in_a_row_are_each_found(found):
+    assert found("country = 'Japan', aisle = 'tools', product = 'ketle' WHERE id = 0") == [
+        (0, "aisle", "conflict", "tools", "kitchen"),
+        (0, "country", "conflict", "Japan", "France"),
+        (0, "product", "typo", "ketle", "kettle"),
+    ]
+
+
+def test_a_rare_value_that_fits_its_row_is_no_finding(found):
+    assert (
+        found("city = 'Lille' WHERE id % 180 = 0 AND id > 0; UPDATE truth SET city = 'Lille' WHERE id % 180 = 0") == []
+    )
+
+
+def test_a_number_is_evidence_for_a_category(rows):
+    rows("""CREATE TABLE parcels AS
+            SELECT id, grams, if(grams < 1000 AND id <> 5, 'letter', 'freight') AS service
+            FROM (SELECT id, (if(id % 2 = 1, 20, 5000) + id * 37 % 4001 / 9)::DOUBLE AS grams FROM range(4000) r(id));
+            CALL laff_train(parcels)""")
+    assert rows(FOUND.replace("shop", "parcels")) == [(5, "service", "conflict", "freight", "letter")]
+
+
+@pytest.mark.parametrize(
+    ("sql", "message"),
+    [
+        ("CALL laff_train('ordrs')", "ordrs"),
+        ("CALL laff_train('orders', targets := [])", "targets is empty"),
+        ("CALL laff_train('orders', targets := ['size'])", "only a category can be checked"),
+        ("CALL laff_train('orders', targets := ['city'], exclude := ['city'])", "no column 'city' for targets"),
+        ("CALL laff_train('orders', roles := {'citty': 'key'})", "no column 'citty' for roles"),
+        ("CALL laff_train('orders', roles := {'city': 'measure'})", "not a number"),
+        ("CALL laff_train('orders', top_n := 0)", "top_n"),
+        ("CALL laff_train('orders', endorser_threshold := 2)", "endorser_threshold"),
+        ("WITH none AS (FROM orders LIMIT 0) FROM laff_train(none)", "no rows"),
+        ("WITH gaps AS (SELECT NULL::VARCHAR AS city FROM orders) FROM laff_train(gaps)", "no categorical column"),
+        ("SELECT laff_check(t, 'ordrs') FROM orders t", "no model 'ordrs'"),
+        ("SELECT laff_predict(t, 'city', 'ordrs') FROM orders t", "no model 'ordrs'"),
+    ],
+)
+def test_bad_input_names_its_cause_and_stores_nothing(rows, sql, message):
+    with pytest.raises(duckdb.Error, match=message) as raised:
+        rows(sql)
+    assert "Traceback" not in str(raised.value)
+    assert "Python" not in str(raised.value)
+    assert rows("FROM sqlad.models") == []
