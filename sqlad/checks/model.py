@@ -17,6 +17,7 @@ from sqlad.checks.notes import NoteScope, NoteTally, TableNote, plan_notes
 from sqlad.checks.order import Order, propose_orders
 from sqlad.checks.placeholder import Placeholder, propose_placeholders
 from sqlad.checks.rule import Rule
+from sqlad.checks.sign import Sign, propose_signs
 from sqlad.checks.unreadable import Readable, propose_readable
 from sqlad.checks.written_date import WrittenDate, propose_written_dates
 from sqlad.columns.batch import Batch
@@ -37,13 +38,14 @@ class ChecksModel:
     written_dates: tuple[WrittenDate, ...]
     formats: tuple[Format, ...]
     note_scope: NoteScope
+    signs: tuple[Sign, ...] = ()
 
     @cached_property
     def detectors(self) -> tuple[Detector, ...]:
         reported = (placeholder for placeholder in self.placeholders if not placeholder.is_convention)
         arithmetic = [Arithmetic(self.identities)] if self.identities else []
         dates: tuple[Detector, ...] = *self.date_ranges, *self.orders, *self.elapsed
-        return *reported, *dates, *arithmetic, *self.readable, *self.written_dates, *self.formats
+        return *reported, *dates, *arithmetic, *self.signs, *self.readable, *self.written_dates, *self.formats
 
     def check_against(self, columns: Sequence[Column]) -> None:
         for detector in (*self.placeholders, *self.detectors):
@@ -102,6 +104,7 @@ class ChecksPlan:
             kept(WrittenDate),
             kept(Format),
             self.note_scope,
+            kept(Sign),
         )
 
 
@@ -114,6 +117,7 @@ def plan(sample: Batch) -> ChecksPlan:
         *orders,
         *propose_elapsed(sample, orders),
         *identities,
+        *propose_signs(sample),
         *propose_readable(sample),
         *propose_written_dates(sample),
         *propose_formats(sample),

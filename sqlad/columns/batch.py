@@ -80,6 +80,10 @@ class Batch:
 
     def _text(self, column: int) -> pa.StringArray:
         array, described = self.array(column), self.columns[column]
-        if described.domain is not Domain.TEXT and not described.held_as_text and isinstance(array, pa.StringArray):
-            return values.without_trailing_zeros(array)
-        return values.as_text(array)
+        if not isinstance(array, pa.StringArray):
+            return values.as_text(array)
+        if described.domain is Domain.OTHER:
+            return pa.nulls(len(array), pa.string())
+        values.require_short(array, described.name)
+        is_text = described.domain is Domain.TEXT or described.held_as_text
+        return array if is_text else values.without_trailing_zeros(array)

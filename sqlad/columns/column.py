@@ -28,6 +28,7 @@ class Domain(StrEnum):
     CLOCK = "clock"
     DURATION = "duration"
     OTHER = "other"
+    """Nested values, binary ones and long documents, none of which is read."""
 
     @property
     def is_number(self) -> bool:

@@ -22,7 +22,11 @@ _UNIQUE_SHARE = 0.97
 _FEW_CODES = 12
 _SHORT_SCALE = 6
 _PROSE_LENGTH = 60
-_CODE_WORDS = {"id", "key", "code", "no", "nr", "number", "sku", "zip", "zipcode", "postcode", "phone", "fips"}
+_DOCUMENT_BYTES = 10_000
+_CODE_WORDS = {
+    *("id", "key", "code", "no", "nr", "number", "sku", "zip", "zipcode", "postcode", "phone", "fips"),
+    *("status", "type", "category", "ean", "isbn", "upc"),
+}
 
 
 def describe_columns(
@@ -51,6 +55,9 @@ def _describe(name: str, field: pa.Array, chosen: Role | None) -> Column:
     array = values.plain(field).drop_null()
     domain = held = values.domain_of(array)
     if held is Domain.TEXT:
+        if not chosen and _holds_documents(array):
+            return Column(name, Role.IGNORED, f"values of over {_DOCUMENT_BYTES:,} bytes on average", Domain.OTHER)
+        values.require_short(array, name)
         tally = array.value_counts()
         tally = tally.filter(~values.stands_for_null(tally.field("values")))
         distinct, counts = tally.field("values"), tally.field("counts").to_numpy()
@@ -70,6 +77,11 @@ def _describe(name: str, field: pa.Array, chosen: Role | None) -> Column:
         return replace(column, role=Role.TIME, note="dates or times")
     numbers = values.as_numbers(array)
     return _describe_numbers(column, numbers[np.isfinite(numbers)])
+
+
+def _holds_documents(text: pa.StringArray) -> bool:
+    """Each length is capped, so that one huge value does not make its column a column of documents."""
+    return len(text) > 0 and np.minimum(pc.binary_length(text), 10 * _DOCUMENT_BYTES).mean() > _DOCUMENT_BYTES
 
 
 def _with_chosen_role(column: Column, role: Role) -> Column:
@@ -113,7 +125,7 @@ def _describe_text(column: Column, distinct: pa.StringArray, counts: np.ndarray)
 
 def _describe_numbers(column: Column, numbers: Floats) -> Column:
     distinct, counts = np.unique(numbers, return_counts=True)
-    if len(distinct) < 2:
+    if len(distinct) < 2 and len(numbers) != 1:
         if column.held_as_text:
             return replace(column, role=Role.CATEGORY, note="text values that repeat")
         return replace(column, note="one value only")
@@ -121,10 +133,11 @@ def _describe_numbers(column: Column, numbers: Floats) -> Column:
     if _named_as_code(column.name) and (distinct == np.trunc(distinct)).all():
         return replace(column, role=Role.KEY if unique else Role.CATEGORY, note="whole numbers named as a code")
     measure = replace(column, role=Role.MEASURE, note="numbers", is_quantity=True)
-    if column.domain is not Domain.INTEGER:
+    # A data frame turns integers into floats as soon as one is missing.
+    if column.domain is Domain.DURATION or (distinct != np.trunc(distinct)).any():
         return measure
     if unique:
-        is_key = _evenly_spread(distinct)
+        is_key = column.domain is Domain.INTEGER and _evenly_spread(distinct)
         return replace(column, role=Role.KEY, note="evenly spread integers that do not repeat") if is_key else measure
     # Judged by the values that most rows hold, so that a few wrong numbers do not change the role.
     by_count = np.argsort(-counts, kind="stable")
@@ -136,7 +149,7 @@ def _describe_numbers(column: Column, numbers: Floats) -> Column:
         return measure
     if consecutive:
         return replace(measure, role=Role.CATEGORY, note="a short scale of integers")
-    return replace(column, role=Role.CATEGORY, note="a few integer codes")
+    return replace(column, role=Role.CATEGORY, note="a few integer codes", is_quantity=column.domain is Domain.REAL)
 
 
 def _named_as_code(name: str) -> bool:
@@ -146,6 +159,8 @@ def _named_as_code(name: str) -> bool:
 
 def _evenly_spread(distinct: Floats) -> bool:
     """As a sequence's values are, also in a sample of them and with a few strays at either end."""
+    if len(distinct) < 2:
+        return False
     trim = len(distinct) // 100
     inner = distinct[trim : len(distinct) - trim]
     if np.median(np.diff(inner)) == 1:

@@ -6,11 +6,13 @@ import pyarrow.compute as pc
 
 from sqlad.arrays import Bools, Floats
 from sqlad.columns.column import Domain
+from sqlad.errors import InputError
 
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 ISO_TIME = r"^\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?Z?)?$"
 NULL_WORDS = ("", "?", "-", "--", "n/a", "#n/a", "na", "nan", "null", "\\n")
 DAY = 86_400
+MAX_VALUE_BYTES = 16 * 2**20
 
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _INTERVAL = np.dtype([("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")])
@@ -36,6 +38,14 @@ def plain(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     if isinstance(array, pa.LargeStringArray | pa.StringViewArray | pa.NullArray):
         array = array.cast(pa.string())
     return array
+
+
+def require_short(text: pa.StringArray, name: str) -> None:
+    if text.nbytes > MAX_VALUE_BYTES and (pc.max(pc.binary_length(text)).as_py() or 0) > MAX_VALUE_BYTES:
+        raise InputError(
+            f"Column {name!r} has a value of over {MAX_VALUE_BYTES >> 20} MB, the limit for a value; "
+            "exclude the column or shorten its values with left()."
+        )
 
 
 def domain_of(array: pa.Array) -> Domain:
