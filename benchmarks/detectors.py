@@ -1,7 +1,7 @@
 """Other detectors, behind one signature. Each returns the cells or rows that it scores.
 
-A result has `row`, `score` (higher is worse), `flagged` (by the detector's own cut-off) and, if the detector names
-cells, `column`.
+A result has `row` and `score` (higher is worse). It has `flagged` if the detector has a cut-off of its own, and
+`column` if it names cells.
 """
 
 import warnings
@@ -15,9 +15,6 @@ from pyod.models.ecod import ECOD
 from pyod.models.iforest import IForest
 from pyod.models.knn import KNN
 from sklearn.ensemble import RandomForestClassifier
-
-FOREST_ODDS = 100
-"""The forest has no cut-off of its own. This one asks for half the votes on another value, and none on the observed."""
 
 
 def prepared(frame: pd.DataFrame) -> pd.DataFrame:
@@ -58,17 +55,24 @@ def _classes(column: pd.Series) -> np.ndarray:
 
 
 def forest_per_column(frame: pd.DataFrame) -> pd.DataFrame:
-    """Predict each column from the others, out of bag. Blame the cell whose best value has the best odds over it."""
-    codes, odds = prepared(frame).apply(_classes), {}
+    """Predict each column from the others, out of bag. Blame the cell whose best value has the best odds over it.
+
+    What is added to the votes decides much: a constant suits swaps, and the values' frequencies suit typos and gaps.
+    So both are returned, each as a `variant`.
+    """
+    codes, odds = prepared(frame).apply(_classes), {"constant": {}, "frequency": {}}
     for name, observed in codes.items():
-        forest = RandomForestClassifier(50, oob_score=True, random_state=0)
+        forest = RandomForestClassifier(40, min_samples_leaf=4, max_features=0.5, oob_score=True, random_state=0)
         with warnings.catch_warnings(action="ignore"):
-            votes = forest.fit(codes.drop(columns=name), observed).oob_decision_function_ + 0.005
-        odds[name] = votes.max(axis=1) / votes[np.arange(len(votes)), observed]
-    odds = pd.DataFrame(odds)
-    score = odds.max(axis=1)
-    return pd.DataFrame(
-        {"row": odds.index, "column": odds.idxmax(axis=1), "score": score, "flagged": score >= FOREST_ODDS}
+            votes = forest.fit(codes.drop(columns=name), observed).oob_decision_function_
+        for variant, added in ("constant", 0.005), ("frequency", 1e-4 + 0.05 * np.bincount(observed) / len(codes)):
+            chances = votes + added
+            odds[variant][name] = chances.max(axis=1) / chances[np.arange(len(codes)), observed]
+    return pd.concat(
+        pd.DataFrame(
+            {"row": cells.index, "column": cells.idxmax(axis=1), "score": cells.max(axis=1), "variant": variant}
+        )
+        for variant, cells in zip(odds, map(pd.DataFrame, odds.values()), strict=True)
     )
 
 

@@ -38,14 +38,20 @@ def versions(data: Path, name: str, rows: int) -> Iterator[Version]:
 
 def f1(found: pd.DataFrame, errors: pd.DataFrame, keys: list[str]) -> str:
     """At the detector's own cut-off, and in brackets at the best one, which only labels could find."""
-    found = found.sort_values("score", ascending=False).drop_duplicates(keys)
     wrong = pd.MultiIndex.from_frame(errors[keys].drop_duplicates())
-    hits, flagged = pd.MultiIndex.from_frame(found[keys]).isin(wrong), found.flagged.to_numpy(bool)
-    own = accuracy(hits[flagged].sum(), flagged.sum(), len(wrong))["F1"]
-    by_cut_off = 2 * hits.cumsum() / (np.arange(1, len(found) + 1) + len(wrong))
-    # A cut-off cannot part equal scores.
-    best = by_cut_off[~found.score.duplicated(keep="last")].max(initial=0)
+    found = found.assign(hit=pd.MultiIndex.from_frame(found[keys]).isin(wrong), variant=found.get("variant", ""))
+    found = found.sort_values("score", ascending=False).drop_duplicates([*keys, "variant"])
+    best = max((best_f1(ranked, len(wrong)) for _, ranked in found.groupby("variant")), default=0)
+    if "flagged" not in found:
+        return f"({best:.2f})"
+    own = accuracy((found.hit & found.flagged).sum(), found.flagged.sum(), len(wrong))["F1"]
     return f"{own:.2f} ({best:.2f})"
+
+
+def best_f1(ranked: pd.DataFrame, errors: int) -> float:
+    """A cut-off cannot part equal scores."""
+    by_cut_off = 2 * ranked.hit.cumsum() / (np.arange(1, len(ranked) + 1) + errors)
+    return by_cut_off[~ranked.score.duplicated(keep="last")].max()
 
 
 def main() -> None:
@@ -61,7 +67,9 @@ def main() -> None:
         for mix, frame, errors in versions(options.data, table, options.max_rows):
             results = {name: detect(frame) for name, detect in detectors.items()}
             if errors is None:
-                counts = {name: found.row[found.flagged].nunique() for name, found in results.items()}
+                counts = {
+                    name: found.row[found.flagged].nunique() for name, found in results.items() if "flagged" in found
+                }
                 untouched.append({"table": table, "rows": len(frame), **counts})
                 continue
             case = {"table": table, "errors": mix}
