@@ -6,17 +6,21 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark import cloudpickle
 from pyspark.sql import Column, DataFrame, types
 from pyspark.sql import functions as sf
 from pyspark.sql.pandas.types import from_arrow_type
 
+from sqlad.columns.values import DAY
 from sqlad.engine.call import folded
 from sqlad.engine.gathering import Counted, Tallies
 from sqlad.engine.udf import as_batch
 from sqlad.errors import InputError
 
 _MERGING_TASKS = 8
+_DAYS_IN_MONTH = 30
+"""As in DuckDB's intervals."""
 _TALLY = "tally binary"
 _READABLE = (
     types.StringType, types.BooleanType, types.NumericType, types.DatetimeType, types.DayTimeIntervalType,
@@ -60,10 +64,19 @@ def _cell(field: types.StructField) -> Column:
     if isinstance(field.dataType, _READABLE):
         return cell
     if isinstance(field.dataType, types.YearMonthIntervalType):
-        # PyArrow cannot hold months alone. DuckDB's month has 30 days too.
-        return sf.make_dt_interval(cell.cast("interval month").cast("int") * 30)
+        # `toArrow` refuses this type.
+        return sf.make_dt_interval(cell.cast("interval month").cast("int") * _DAYS_IN_MONTH)
     # No detector looks into nested or binary values, and Arrow lacks some of their types.
     return sf.when(cell.isNotNull(), sf.lit(b""))
+
+
+def months_as_durations(rows: pa.RecordBatch) -> pa.RecordBatch:
+    """For a row that the user's SQL has built, and not `as_row`."""
+    for at, field in enumerate(rows.schema):
+        if pa.types.is_interval(field.type) and field.type.bit_width == 32:
+            seconds = pc.multiply(rows.column(at).view(pa.int32()), _DAYS_IN_MONTH * DAY)
+            rows = rows.set_column(at, field.name, seconds.cast(pa.duration("s")))
+    return rows
 
 
 def arrow_function(function: Callable[..., pa.Array], returns: pa.DataType) -> Any:

@@ -14,7 +14,7 @@ from sqlad.engine.functions.model import require_part
 from sqlad.engine.resolution import by_columns
 from sqlad.engine.udf import grouped
 from sqlad.errors import InputError, ModelError
-from sqlad.spark.frames import arrow_function, distinct
+from sqlad.spark.frames import arrow_function, distinct, months_as_durations
 from sqlad.spark.model import SparkModel
 from sqlad.store.format import FORMAT
 
@@ -55,11 +55,12 @@ class _Check:
         fields = distinct(rows.schema.names)
         model = self._named(self._fitting(fields) if name is None else str(name))
         require_part(model, self._method, fields)
+        batch = Batch(months_as_durations(rows), model.columns)
         if self._method is Method.LAFF:
             assert model.laff
-            return laff.check(model.laff, Batch(rows, model.columns))
+            return laff.check(model.laff, batch)
         assert model.outliers
-        return dlof.check(model.outliers, Batch(rows, model.columns))
+        return dlof.check(model.outliers, batch)
 
     def _fitting(self, fields: list[str]) -> str:
         outlines = self._outlines

@@ -55,6 +55,9 @@ def test_types_that_only_spark_has(on_spark, spark, con, rows):
         "collated": "category",
     }
     assert model.anomalies(frame).count() == 0
+    on_spark.register(spark, types=model)
+    in_duckdb = "SELECT dlof_check({'months': to_months(i::INT), 'days': to_days(i::INT)}).score FROM range(300) r(i)"
+    assert frame.selectExpr("dlof_check(struct(*)).score").collect() == rows(in_duckdb)
 
 
 def test_a_stream_is_checked(on_spark, spark, models, shop, shipments, tmp_path):
