@@ -17,6 +17,7 @@ from sqlad.checks.notes import NoteScope, NoteTally, TableNote, plan_notes
 from sqlad.checks.order import Order, propose_orders
 from sqlad.checks.placeholder import Placeholder, propose_placeholders
 from sqlad.checks.rule import Rule
+from sqlad.checks.scale import Scale, propose_scales
 from sqlad.checks.sign import Sign, propose_signs
 from sqlad.checks.unreadable import Readable, propose_readable
 from sqlad.checks.written_date import WrittenDate, propose_written_dates
@@ -39,13 +40,15 @@ class ChecksModel:
     formats: tuple[Format, ...]
     note_scope: NoteScope
     signs: tuple[Sign, ...] = ()
+    scales: tuple[Scale, ...] = ()
 
     @cached_property
     def detectors(self) -> tuple[Detector, ...]:
         reported = (placeholder for placeholder in self.placeholders if not placeholder.is_convention)
         arithmetic = [Arithmetic(self.identities)] if self.identities else []
         dates: tuple[Detector, ...] = *self.date_ranges, *self.orders, *self.elapsed
-        return *reported, *dates, *arithmetic, *self.signs, *self.readable, *self.written_dates, *self.formats
+        ranges: tuple[Detector, ...] = *self.signs, *self.scales
+        return *reported, *dates, *arithmetic, *ranges, *self.readable, *self.written_dates, *self.formats
 
     def check_against(self, columns: Sequence[Column]) -> None:
         for detector in (*self.placeholders, *self.detectors):
@@ -105,6 +108,7 @@ class ChecksPlan:
             kept(Format),
             self.note_scope,
             kept(Sign),
+            kept(Scale),
         )
 
 
@@ -118,6 +122,7 @@ def plan(sample: Batch) -> ChecksPlan:
         *propose_elapsed(sample, orders),
         *identities,
         *propose_signs(sample),
+        *propose_scales(sample),
         *propose_readable(sample),
         *propose_written_dates(sample),
         *propose_formats(sample),

@@ -79,11 +79,12 @@ class Batch:
         return self.view(("numbers", column), lambda: np.where(np.isin(raw, placeholders), np.nan, raw))
 
     def _text(self, column: int) -> pa.StringArray:
-        array, described = self.array(column), self.columns[column]
+        described = self.columns[column]
+        if described.domain is Domain.OTHER:
+            return pa.nulls(len(self), pa.string())
+        array = self.array(column)
         if not isinstance(array, pa.StringArray):
             return values.as_text(array)
-        if described.domain is Domain.OTHER:
-            return pa.nulls(len(array), pa.string())
         values.require_short(array, described.name)
         is_text = described.domain is Domain.TEXT or described.held_as_text
         return array if is_text else values.without_trailing_zeros(array)

@@ -52,11 +52,11 @@ def _parse_role(role: str) -> Role:
 
 
 def _describe(name: str, field: pa.Array, chosen: Role | None) -> Column:
+    if not chosen and _holds_documents(field):
+        return Column(name, Role.IGNORED, f"values of over {_DOCUMENT_BYTES:,} bytes on average", Domain.OTHER)
     array = values.plain(field).drop_null()
     domain = held = values.domain_of(array)
     if held is Domain.TEXT:
-        if not chosen and _holds_documents(array):
-            return Column(name, Role.IGNORED, f"values of over {_DOCUMENT_BYTES:,} bytes on average", Domain.OTHER)
         values.require_short(array, name)
         tally = array.value_counts()
         tally = tally.filter(~values.stands_for_null(tally.field("values")))
@@ -79,9 +79,11 @@ def _describe(name: str, field: pa.Array, chosen: Role | None) -> Column:
     return _describe_numbers(column, numbers[np.isfinite(numbers)])
 
 
-def _holds_documents(text: pa.StringArray) -> bool:
+def _holds_documents(field: pa.Array) -> bool:
     """Each length is capped, so that one huge value does not make its column a column of documents."""
-    return len(text) > 0 and np.minimum(pc.binary_length(text), 10 * _DOCUMENT_BYTES).mean() > _DOCUMENT_BYTES
+    if not isinstance(field, pa.StringArray | pa.LargeStringArray) or field.null_count == len(field):
+        return False
+    return np.minimum(pc.binary_length(field).drop_null(), 10 * _DOCUMENT_BYTES).mean() > _DOCUMENT_BYTES
 
 
 def _with_chosen_role(column: Column, role: Role) -> Column:
@@ -148,7 +150,8 @@ def _describe_numbers(column: Column, numbers: Floats) -> Column:
     if len(distinct) > 2 * _FEW_CODES:
         return measure
     if consecutive:
-        return replace(measure, role=Role.CATEGORY, note="a short scale of integers")
+        is_scale = column.domain is Domain.INTEGER
+        return replace(measure, role=Role.CATEGORY, note="a short scale of integers") if is_scale else measure
     return replace(column, role=Role.CATEGORY, note="a few integer codes", is_quantity=column.domain is Domain.REAL)
 
 

@@ -31,7 +31,7 @@ def described(name, values, **options):
         ("n", RNG.normal(size=2000), Role.MEASURE),
         ("n", RNG.choice([0, 80, 100], 2000), Role.CATEGORY),
         ("n", RNG.integers(1, 6, 2000), Role.CATEGORY),
-        ("n", RNG.choice([1, 2, 3, 4, 5, np.nan], 2000), Role.CATEGORY),
+        ("n", RNG.choice([0, 80, 100, np.nan], 2000), Role.CATEGORY),
         ("http_status", [200] * 28 + [404, 503], Role.CATEGORY),
         ("n", [7], Role.MEASURE),
         ("n", ["word " * 3000] * 20, Role.IGNORED),
