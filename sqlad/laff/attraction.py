@@ -1,11 +1,9 @@
 """Find values that attract errors, as a form's default does."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from sqlad.arrays import Floats, sums
-from sqlad.laff.family import Table
+from sqlad.laff.family import Holders
 
 _LARGE = 16
 _FEWEST_STRAYS = 20
@@ -13,8 +11,8 @@ _FEWEST_VALUES = 10
 _HIGHEST_RATE = 0.02
 
 
-def attraction_rates(holders: Sequence[tuple[Table, int]], size: int) -> Floats:
-    """For each value, the rate at which others are turned into it. `holders` are tables and its place in each.
+def attraction_rates(holders: Holders, size: int) -> Floats:
+    """For each value, the rate at which others are turned into it.
 
     Such a value has contexts where it is at home, and strays into those that fix many other values, all at one low rate.
     Real exceptions come at rates that differ from context to context.

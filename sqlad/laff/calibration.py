@@ -9,12 +9,13 @@ import numpy as np
 from sqlad.arrays import Codes, Floats, Ints
 from sqlad.columns.hashing import combine, group
 from sqlad.laff.calibrated import CalibratedRule, Judge
-from sqlad.laff.family import Family, Network, Table
+from sqlad.laff.family import Family, Holders, Network, Table
 from sqlad.laff.networks import Networks
 from sqlad.laff.rates import ErrorRates
 from sqlad.laff.smoothing import SURENESS, FamilyFit
 from sqlad.laff.tune import T
-from sqlad.laff.typos import Spelling
+from sqlad.laff.typos import learn_spellings
+from sqlad.laff.unexpected import contradicted_one_offs
 from sqlad.laff.variables import Variable
 
 _ROUNDS = T("rounds", 4)
@@ -29,21 +30,47 @@ class Counted(NamedTuple):
 
     variables: tuple[Variable, ...]
     counts: Sequence[Ints]
-    fits: Sequence[FamilyFit]
-    complete: Sequence[bool]
+    is_open: Sequence[bool]
+    """Whether new values are to be expected. These first three are by variable, the next three by family."""
+    members: Sequence[tuple[int, ...]]
+    tables: Sequence[Sequence[Table]]
+    is_complete: Sequence[bool]
     networks: tuple[Network, ...]
 
-    def smoothed(self, rates: Sequence[Floats], settled: bool = True) -> Networks:
-        pairs = zip(self.fits, self.complete, strict=True)
+    def holders(self) -> list[Holders]:
+        holders: list[list[tuple[Table, int]]] = [[] for _ in self.variables]
+        for members, tables in zip(self.members, self.tables, strict=True):
+            for table in tables[1:]:
+                for place in range(len(table.codes)):
+                    holders[members[place]].append((table, place))
+        return list(holders)
+
+    def fits(self, trust: Sequence[Floats]) -> list[FamilyFit]:
+        pairs = zip(self.members, self.tables, strict=True)
+        return [FamilyFit(members, tables, trust[members[0]], self.is_open[members[0]]) for members, tables in pairs]
+
+    def smoothed(self, fits: Sequence[FamilyFit], rates: Sequence[Floats], settled: bool = True) -> Networks:
+        pairs = zip(fits, self.is_complete, strict=True)
         families = tuple(Family(fit.members, fit.fit(rates, settled), is_complete) for fit, is_complete in pairs)
         return Networks(self.variables, families, self.networks)
 
+    def taken_as_clean(self) -> Networks:
+        fits = self.fits([np.ones(variable.size) for variable in self.variables])
+        return self.smoothed(fits, [np.zeros(variable.size + 1) for variable in self.variables])
+
 
 def calibrate(
-    counted: Counted, spellings: tuple[Spelling | None, ...], sample: Codes, rows: int
+    counted: Counted, may_be_mistyped: Sequence[bool], sample: Codes, rows: int
 ) -> tuple[Networks, CalibratedRule]:
     """`sample` has the shape (rows, variables), in random order."""
-    rates = _first_guess(counted, rows)
+    spellings, trust = learn_spellings(counted.variables, counted.counts, may_be_mistyped, sample)
+    rates = []
+    for number, holders in enumerate(counted.holders()):
+        variable, counts = counted.variables[number], counted.counts[number]
+        rates.append(ErrorRates(variable, counts, rows, holders))
+        if not variable.is_binned:
+            trust[number][contradicted_one_offs(counts, holders)] = 0
+    fits = counted.fits(trust)
     for turn in range(_ROUNDS):
         if turn == _ROUNDS // 2:
             # Errors in a column of few values are hard to see unless expected, so it starts again from its peers.
@@ -52,25 +79,13 @@ def calibrate(
                 rate.raise_swaps_to(typical)
         rule = CalibratedRule(tuple(rate.by_value for rate in rates), spellings)
         cells = _SAMPLED_CELLS if turn else _FIRST_ROUND_CELLS
-        judge = Judge(counted.smoothed(rule.rates, settled=False), rule)
-        _update(rates, counted, judge, sample[: max(cells // len(rates), _FEWEST_ROWS)])
+        judge = Judge(counted.smoothed(fits, rule.rates, settled=False), rule)
+        _update(rates, counted.variables, fits, judge, sample[: max(cells // len(rates), _FEWEST_ROWS)])
     rule = CalibratedRule(tuple(rate.by_value for rate in rates), spellings)
-    return counted.smoothed(rule.rates), rule
+    return counted.smoothed(fits, rule.rates), rule
 
 
-def _first_guess(counted: Counted, rows: int) -> list[ErrorRates]:
-    holders: list[list[tuple[Table, int]]] = [[] for _ in counted.variables]
-    for fit in counted.fits:
-        for table in fit.tables[1:]:
-            for place in range(len(table.codes)):
-                holders[fit.members[place]].append((table, place))
-    return [
-        ErrorRates(variable, counts, rows, held)
-        for variable, counts, held in zip(counted.variables, counted.counts, holders, strict=True)
-    ]
-
-
-def _update(rates: Sequence[ErrorRates], counted: Counted, judge: Judge, sample: Codes) -> None:
+def _update(rates: Sequence[ErrorRates], variables: Sequence[Variable], fits: Sequence[FamilyFit], judge: Judge, sample: Codes) -> None:
     numbers, firsts = group(combine(sample.T, len(sample)))
     patterns = sample[firsts]
     judged = judge.judge_codes(patterns)
@@ -79,9 +94,9 @@ def _update(rates: Sequence[ErrorRates], counted: Counted, judge: Judge, sample:
     errors = judged.odds * (1 - judged.typo_shares) / (1 + row_odds) * (plain_odds / (1 + plain_odds)) ** SURENESS
     errors *= np.bincount(numbers)[judged.rows]
     in_tables = np.zeros(len(rates))
-    for fit in counted.fits:
+    for fit in fits:
         # A table with bins takes a number across an edge for an error, so only those of categories are asked.
-        width = len(list(takewhile(lambda member: not counted.variables[member].is_binned, fit.members)))
+        width = len(list(takewhile(lambda member: not variables[member].is_binned, fit.members)))
         np.maximum.at(in_tables, list(fit.members), fit.errors[:width].max(axis=0, initial=0))
     for variable, rate in enumerate(rates):
         mine = judged.variables == variable

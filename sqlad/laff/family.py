@@ -1,5 +1,6 @@
 """A variable with its parents, as it is stored: one sparse table for each number of parents."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -48,6 +49,10 @@ class Table:
     def _groups_without(self, member: int) -> Codes:
         others = (codes for place, codes in enumerate(self.codes) if place != member)
         return group(combine(others, len(self.counts)))[0]
+
+
+Holders = Sequence[tuple[Table, int]]
+"""The tables in which a variable stands beside others, with its place in each."""
 
 
 @dataclass(frozen=True)

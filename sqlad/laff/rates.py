@@ -1,14 +1,12 @@
 """How often each variable's cells go wrong, and in which way, as the table itself shows it."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from sqlad.arrays import Codes, Floats, Ints
 from sqlad.laff.attraction import attraction_rates
-from sqlad.laff.family import Table
-from sqlad.laff.gaps import unexpected_gap_rate
+from sqlad.laff.family import Holders
 from sqlad.laff.tune import T
+from sqlad.laff.unexpected import unexpected_gap_rate
 from sqlad.laff.variables import Variable
 
 _FIRST_GUESS = T("start", 0.003)
@@ -28,8 +26,7 @@ class ErrorRates:
     Beyond these four ways, one value can attract errors, as a form's default does.
     """
 
-    def __init__(self, variable: Variable, counts: Ints, rows: int, holders: Sequence[tuple[Table, int]]) -> None:
-        """`holders` are the tables that hold the variable, with its place in each."""
+    def __init__(self, variable: Variable, counts: Ints, rows: int, holders: Holders) -> None:
         self._rows = rows
         self._least_gap_rate = 0 if variable.is_binned else unexpected_gap_rate(variable.gaps, counts, holders)
         counts = np.append(counts, 0)
@@ -65,7 +62,7 @@ class ErrorRates:
         self.shares[:_GAP] = np.maximum(self.shares, shares)[:_GAP]
 
 
-def _ceilings(holders: Sequence[tuple[Table, int]], ways: Floats) -> Floats:
+def _ceilings(holders: Holders, ways: Floats) -> Floats:
     """Swaps reach every context, so the emptiest combination bounds their rate, however many odd rows others have."""
     ceilings = np.ones(len(ways))
     for table, place in holders:

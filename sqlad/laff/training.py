@@ -17,10 +17,8 @@ from sqlad.laff.family import Network, tables_of
 from sqlad.laff.form_filler import FormFiller
 from sqlad.laff.model import LaffModel
 from sqlad.laff.options import LaffOptions
-from sqlad.laff.smoothing import FamilyFit
 from sqlad.laff.structure import Parents, Search, parents_first
 from sqlad.laff.tune import T
-from sqlad.laff.typos import learn_spellings
 from sqlad.laff.variables import Variable, choose_columns, keys_in
 
 _NETWORKS = T("nets", 4)
@@ -53,19 +51,14 @@ class LaffPlan:
         own_tables = (tables[family][0] for family in self.networks[0].families)
         counts = [table.of_values(variable.size) for table, variable in zip(own_tables, variables, strict=True)]
         sample = np.ascontiguousarray(_coded(variables, range(len(variables)), self.sample).T)
-        spellings, trust = learn_spellings(variables, counts, [self._may_be_mistyped(v) for v in variables], sample)
-        is_open = self._open_variables(variables, counts)
-        fits = [
-            FamilyFit(shape.members, levels, trust[shape.members[0]], is_open[shape.members[0]])
-            for shape, levels in zip(self.shapes, tables, strict=True)
-        ]
-        complete = [not counted.halvings for counted in tally.families.values()]
-        counted = Counted(variables, counts, fits, complete, self.networks)
+        members, is_open = [shape.members for shape in self.shapes], self._open_variables(variables, counts)
+        is_complete = [not combinations.halvings for combinations in tally.families.values()]
+        counted = Counted(variables, counts, is_open, members, tables, is_complete, self.networks)
         settings = self.targets, self.options.top_n, self.options.endorser_threshold
         if self.options.rule == "calibrated":
-            networks, rule = calibrate(counted, tuple(spellings), sample, training_rows)
+            networks, rule = calibrate(counted, [self._may_be_mistyped(v) for v in variables], sample, training_rows)
             return LaffModel(networks, *settings, calibrated=rule)
-        networks, clusters = counted.smoothed([np.zeros(v.size + 1) for v in variables]), self.clusters
+        networks, clusters = counted.taken_as_clean(), self.clusters
         if clusters:
             clusters = replace(clusters, modes=_coded(variables, clusters.variables, clusters.modes.T).T.copy())
         filler = FormFiller(networks, clusters, *settings[1:])
@@ -86,7 +79,7 @@ class LaffPlan:
     def _may_be_mistyped(self, variable: Variable) -> bool:
         column = self.columns[variable.column]
         is_text = column.domain is Domain.TEXT or column.held_as_text
-        return is_text and not variable.is_binned and self.options.rule == "calibrated"
+        return is_text and not variable.is_binned
 
     def _open_variables(self, variables: Sequence[Variable], counts: Sequence[Ints]) -> list[bool]:
         """New values are to be expected of a number, a mostly empty column, and one that moves with time."""

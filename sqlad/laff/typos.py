@@ -108,7 +108,7 @@ class _Column:
 
 def learn_spellings(
     variables: Sequence[Variable], counts: Sequence[Ints], may_be_mistyped: Sequence[bool], sample: Codes
-) -> tuple[list[Spelling | None], list[Floats]]:
+) -> tuple[tuple[Spelling | None, ...], list[Floats]]:
     """Each variable's spellings, and the chance that each of its values is a real one."""
     columns = {i: _Column(variables[i], counts[i]) for i in range(len(variables)) if may_be_mistyped[i]}
     spellings: list[Spelling | None] = [None] * len(variables)
@@ -119,4 +119,4 @@ def learn_spellings(
             if turn == _ROUNDS // 2:
                 column.clear_classes(sample[:, number], sample.T)
             spellings[number] = column.fit((everywhere - typos[number]) / max(len(columns) - 1, 1))
-    return spellings, [columns[i].trust if i in columns else np.ones(len(counts[i])) for i in range(len(variables))]
+    return tuple(spellings), [columns[i].trust if i in columns else np.ones(len(counts[i])) for i in range(len(variables))]
