@@ -14,7 +14,7 @@ _HIGHEST_RATE = 0.02
 def attraction_rates(holders: Holders, size: int) -> Floats:
     """For each value, the rate at which others are turned into it.
 
-    Such a value has contexts where it is at home, and strays into those that fix many other values, all at one low rate.
+    Such a value has contexts where it is at home, and strays at one low rate into those that fix many other values.
     Real exceptions come at rates that differ from context to context.
     """
     rates = np.zeros(size)

@@ -13,10 +13,9 @@ from sqlad.laff.near_spellings import NEAREST, Speller
 from sqlad.laff.networks import Networks
 from sqlad.laff.odds import WORTH_A_LOOK, Blankets, Scratch, Typos, Values, judge_rows
 from sqlad.laff.screen import build_screen, to_look_up
-from sqlad.laff.tune import T
 from sqlad.laff.typos import Spelling
 
-_BEYOND_ONE_TABLE = T("cap", 2.0)
+_BEYOND_ONE_TABLE = 2.0
 """Tables repeat each other's evidence. Together they settle which cell is to blame, but they raise the odds that
 the row is wrong by no more than this factor over what the most telling one shows."""
 
@@ -86,7 +85,7 @@ def _shares(counts: Sequence[Ints]) -> Floats:
 class Judge:
     def __init__(self, networks: Networks, rule: CalibratedRule) -> None:
         self._networks, self._spellings, self._blankets = networks, rule.spellings, _blankets(networks)
-        bins = np.array([variable.size - 1 if variable.is_binned else 0 for variable in networks.variables])
+        neighbours = np.concatenate([variable.neighbours for variable in networks.variables])
         self._spellers: dict[int, Speller] = {}
         offsets = np.cumsum([0, *(networks.sizes + 1)])
         pairs = [(offsets[i] + s.wrong, s.meant, s.rates) for i, s in enumerate(rule.spellings) if s]
@@ -94,12 +93,11 @@ class Judge:
         typo_rows = np.full(offsets[-1], -1, np.int32)
         typo_rows[wrong] = np.arange(len(wrong))
         counts = [np.append(count, 0) for count in networks.counts]
-        gaps = np.concatenate([np.append(variable.gaps, False) for variable in networks.variables])
         rates, is_lone = np.concatenate(rule.rates), np.concatenate(counts) <= 1
         for offset, spelling in zip(offsets, rule.spellings, strict=False):
             if spelling:
                 rates[offset + spelling.vouched_for] = 1e-30
-        self._values = Values(offsets, bins, rates, _shares(counts), is_lone, gaps, typo_rows)
+        self._values = Values(offsets, neighbours, rates, _shares(counts), is_lone, typo_rows)
         is_plain, is_common = ~is_lone & (typo_rows < 0), 2 * rates < WORTH_A_LOOK * self._values.shares
         self._screen = build_screen(
             networks.families, np.split(is_plain, offsets[1:]), np.split(is_common, offsets[1:])

@@ -13,13 +13,13 @@ from sqlad.laff.family import Family, Holders, Network, Table
 from sqlad.laff.networks import Networks
 from sqlad.laff.rates import ErrorRates
 from sqlad.laff.smoothing import SURENESS, FamilyFit
-from sqlad.laff.tune import T
 from sqlad.laff.typos import learn_spellings
 from sqlad.laff.unexpected import contradicted_one_offs
 from sqlad.laff.variables import Variable
 
-_ROUNDS = T("rounds", 4)
-_FEWEST_ROWS = 3_000
+_FEWEST_ROUNDS, _MOST_ROUNDS = 4, 7
+_HIGH_RATE = 0.003
+_FEWEST_ROWS = 1_000
 _SAMPLED_CELLS = 300_000
 _FIRST_ROUND_CELLS = 60_000
 """At the first guess of the rates, many rows are doubtful and slow to judge."""
@@ -67,25 +67,31 @@ def calibrate(
     rates = []
     for number, holders in enumerate(counted.holders()):
         variable, counts = counted.variables[number], counted.counts[number]
-        rates.append(ErrorRates(variable, counts, rows, holders))
+        rates.append(ErrorRates(variable, counts, rows, holders, len(counted.variables)))
         if not variable.is_binned:
             trust[number][contradicted_one_offs(counts, holders)] = 0
     fits = counted.fits(trust)
-    for turn in range(_ROUNDS):
-        if turn == _ROUNDS // 2:
+    for turn in range(_MOST_ROUNDS):
+        if turn == _FEWEST_ROUNDS // 2:
             # Errors in a column of few values are hard to see unless expected, so it starts again from its peers.
             typical = np.median([rate.shares for rate in rates], axis=0)
             for rate in rates:
                 rate.raise_swaps_to(typical)
         rule = CalibratedRule(tuple(rate.by_value for rate in rates), spellings)
+        before = np.array([rate.shares.sum() for rate in rates])
         cells = _SAMPLED_CELLS if turn else _FIRST_ROUND_CELLS
         judge = Judge(counted.smoothed(fits, rule.rates, settled=False), rule)
         _update(rates, counted.variables, fits, judge, sample[: max(cells // len(rates), _FEWEST_ROWS)])
+        rising = np.array([rate.shares.sum() for rate in rates]) > np.maximum(1.3 * before, _HIGH_RATE)
+        if turn + 1 >= _FEWEST_ROUNDS and not rising.any():
+            break
     rule = CalibratedRule(tuple(rate.by_value for rate in rates), spellings)
     return counted.smoothed(fits, rule.rates), rule
 
 
-def _update(rates: Sequence[ErrorRates], variables: Sequence[Variable], fits: Sequence[FamilyFit], judge: Judge, sample: Codes) -> None:
+def _update(
+    rates: Sequence[ErrorRates], variables: Sequence[Variable], fits: Sequence[FamilyFit], judge: Judge, sample: Codes
+) -> None:
     numbers, firsts = group(combine(sample.T, len(sample)))
     patterns = sample[firsts]
     judged = judge.judge_codes(patterns)

@@ -75,7 +75,9 @@ def chance(lookup: Lookup, family: int, row: Codes, own: Codes) -> float:
 
     Each level mixes its own frequencies (`here`) with what it takes over from the levels before (`carried`).
     The first parent falls back on the square roots of the child's counts, because the values that are new to a
-    context are rare ones more often than their counts suggest. For a value that no other row holds, this is the chance of any new value.
+    context are rare ones more often than their counts suggest.
+
+    For a value that no other row holds, this is the chance of any new value.
     """
     slots, held, numbers = lookup.slots, lookup.held, lookup.numbers
     value, own_value = row[lookup.members[family, 0]], own[lookup.members[family, 0]]

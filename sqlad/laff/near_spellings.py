@@ -76,7 +76,10 @@ def _classify(wrong: str, meant: str) -> tuple[Edit, float]:
     by_chance = max(0.3 * 0.12 ** max(changed - distance, 0), 2e-4)
     if len(wrong) == len(meant) and any(a.isdigit() != b.isdigit() for a, b in zip(wrong, meant, strict=True)):
         return Edit.DIGIT_FOR_LETTER, max(by_chance / 10, 2e-4)
-    return Edit.ONE if distance == 1 else Edit.SEVERAL, by_chance
+    if distance == 1:
+        return Edit.ONE, by_chance
+    # 'North' and 'South' are two edits apart.
+    return Edit.SEVERAL, max(by_chance, 0.03) if 3 * distance >= changed else by_chance
 
 
 class Speller:

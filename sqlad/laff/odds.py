@@ -11,12 +11,11 @@ from typing import NamedTuple
 from sqlad.arrays import Bools, Codes, Floats, Ints, tight_kernel
 from sqlad.laff.candidates import Candidates, add_once, list_candidates
 from sqlad.laff.lookup import Lookup, chance, combination
-from sqlad.laff.tune import T
 
-WORTH_A_LOOK = T("look", 0.2)
+WORTH_A_LOOK = 0.2
 """The odds against a combination, by its table alone, from which its cells are judged in full."""
 _NEGLIGIBLE = 1e-3
-_ACROSS_AN_EDGE = T("edge", 0.1)
+_ACROSS_AN_EDGE = 0.1
 
 
 class Blankets(NamedTuple):
@@ -33,14 +32,12 @@ class Values(NamedTuple):
     """Of every value. A variable's begin at its offset, and one more place after them stands for any new value."""
 
     offsets: Ints
-    bins: Ints
-    """For each variable, how many bins it has; 0 for a category."""
+    neighbours: Codes
     rates: Floats
     """The chance that another value is turned into it, other than by a typo."""
     shares: Floats
     is_lone: Bools
     """Held by at most one training row."""
-    is_gap: Bools
     typo_rows: Codes
     """Its row in `Typos`, or -1."""
 
@@ -133,14 +130,14 @@ def _find_doubts(lookup: Lookup, sizes: Codes, values: Values, own: Codes, unsur
 
 
 @tight_kernel
-def _benefit_of_doubt(lookup: Lookup, bins: Ints, family: int, row: Codes, own: Codes) -> float:
-    """The row's chance in a family, or a part of it with one number in the next bin: an edge is no boundary."""
+def _benefit_of_doubt(lookup: Lookup, sizes: Codes, values: Values, family: int, row: Codes, own: Codes) -> float:
+    """The row's chance in a family, or a part of it with one number a step away: a bin's edge is no boundary."""
     best = chance(lookup, family, row, own)
     for member in lookup.members[family, : lookup.widths[family]]:
         code = row[member]
-        for step in (-1, 1):
-            if best < _ACROSS_AN_EDGE and 0 <= code < bins[member] and 0 <= code + step < bins[member]:
-                row[member] = code + step
+        for neighbour in values.neighbours[values.offsets[member] + min(max(code, 0), sizes[member])]:
+            if best < _ACROSS_AN_EDGE and min(code, neighbour) >= 0:
+                row[member] = neighbour
                 best = max(best, _ACROSS_AN_EDGE * chance(lookup, family, row, own))
         row[member] = code
     return best
@@ -169,11 +166,14 @@ def _judge_cell(
         code = min(row[child], candidates.sizes[child])
         # A value that nothing is known of speaks neither for its parents nor against them.
         silent = child != variable and (code < 0 or values.is_lone[values.offsets[child] + code])
-        observed[at], alone[at] = 0.0 if silent else _benefit_of_doubt(lookup, values.bins, family, row, own), 0.0
+        observed[at], alone[at] = (
+            0.0 if silent else _benefit_of_doubt(lookup, candidates.sizes, values, family, row, own),
+            0.0,
+        )
 
     best, odds, best_odds, typo_odds = -1, 0.0, 0.0, 0.0
     for other in found[:count]:
-        if other == value or (values.is_gap[place] and values.is_gap[offset + other]):
+        if other == value:
             continue
         typo_rate = 0.0
         for slot in range(near):

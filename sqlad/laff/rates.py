@@ -5,17 +5,17 @@ import numpy as np
 from sqlad.arrays import Codes, Floats, Ints
 from sqlad.laff.attraction import attraction_rates
 from sqlad.laff.family import Holders
-from sqlad.laff.tune import T
-from sqlad.laff.unexpected import unexpected_gap_rate
+from sqlad.laff.unexpected import even_violation_rate, unexpected_gap_rate
 from sqlad.laff.variables import Variable
 
-_FIRST_GUESS = T("start", 0.003)
-"""High, because the estimate only comes down: errors that are not looked for are taken for real exceptions."""
-_PRIOR_ERRORS = T("floor", 0.15)
-"""Of each way, in a table that shows none. It does not grow with the table, so the bar for a finding does."""
+_FIRST_GUESS = 0.004
+"""High, because errors that are not looked for are taken for real exceptions."""
+_PRIOR_ERRORS = 0.6
+"""Of each way, in a table of one column that shows none. It falls with more columns and does not grow with the rows,
+so the bar for a finding rises with the number of cells."""
 PRIOR_ROWS = 200
-_ERRORS_PER_SURE_ONE = T("boost", 1.3)
-_MOST_SWAPPED = T("most", 0.3)
+_ERRORS_PER_SURE_ONE = 1.3
+_MOST_SWAPPED = 0.3
 """Of a value's rows. A value is never wrong only because it is rare."""
 _UNIFORM, _BY_FREQUENCY, _GAP, _NEW = range(4)
 
@@ -26,9 +26,15 @@ class ErrorRates:
     Beyond these four ways, one value can attract errors, as a form's default does.
     """
 
-    def __init__(self, variable: Variable, counts: Ints, rows: int, holders: Holders) -> None:
+    def __init__(self, variable: Variable, counts: Ints, rows: int, holders: Holders, width: int) -> None:
         self._rows = rows
         self._least_gap_rate = 0 if variable.is_binned else unexpected_gap_rate(variable.gaps, counts, holders)
+        self._least_swap_rate = (
+            0
+            if variable.is_binned or variable.is_quantity
+            else _ERRORS_PER_SURE_ONE * even_violation_rate(counts, holders) / 2
+        )
+        self._prior_errors = _PRIOR_ERRORS / np.sqrt(width)
         counts = np.append(counts, 0)
         gaps, lone = np.append(variable.gaps, False), counts <= 1
         self._ordinary = ~gaps & ~lone
@@ -43,7 +49,11 @@ class ErrorRates:
     def by_value(self) -> Floats:
         """For each code, and last for a new value, the chance that another value is turned into it."""
         swaps = (
-            np.minimum(np.minimum(self.shares[:_GAP], self._ceilings) @ self._ways[:_GAP] + self._attracted, self._most)
+            np.minimum(
+                np.minimum(np.maximum(self.shares[:_GAP], self._least_swap_rate), self._ceilings) @ self._ways[:_GAP]
+                + self._attracted,
+                self._most,
+            )
             * self._ordinary
         )
         return swaps + np.maximum(self.shares[_GAP:], [self._least_gap_rate, 0]) @ self._ways[_GAP:] + 1e-30
@@ -52,11 +62,11 @@ class ErrorRates:
         """`errors` is how many cells with each of `values`, among `rows_seen` rows, are surely wrong."""
         parts = np.vstack([self.shares[:, None] * self._ways[:, values], self._attracted[values]]) + 1e-300
         found = (parts / parts.sum(axis=0) @ errors)[:-1] * _ERRORS_PER_SURE_ONE
-        # One error in a sample is no sign of more outside it.
-        found += found * max(0, 1 - 2 / max(found.sum(), 1e-9)) * (self._rows / rows_seen - 1)
+        # The first error is left out: it would vouch for its own rate, and is no sign of more outside the sample.
+        found *= max(0, 1 - _ERRORS_PER_SURE_ONE / max(found.sum(), 1e-9)) * self._rows / rows_seen
         # A few errors in a large table are in its counts but not in its sample.
         found[:_GAP] += max(0, min(errors_in_tables, 3 * (self._rows / rows_seen - 1)) - found.sum()) / 2
-        self.shares = (found + _PRIOR_ERRORS) / (self._rows + PRIOR_ROWS)
+        self.shares = (found + self._prior_errors) / (self._rows + PRIOR_ROWS)
 
     def raise_swaps_to(self, shares: Floats) -> None:
         self.shares[:_GAP] = np.maximum(self.shares, shares)[:_GAP]
@@ -66,7 +76,7 @@ def _ceilings(holders: Holders, ways: Floats) -> Floats:
     """Swaps reach every context, so the emptiest combination bounds their rate, however many odd rows others have."""
     ceilings = np.ones(len(ways))
     for table, place in holders:
-        at_most = table.counts + 5 * np.sqrt(table.counts) + T("z0", 8.0)
+        at_most = table.counts + 5 * np.sqrt(table.counts) + 8
         reach = ways[:, table.codes[place]] * ((table.totals[place] - table.counts) / at_most)
         ceilings = np.minimum(ceilings, 1 / reach.max(axis=1, initial=1))
     return ceilings

@@ -1,5 +1,7 @@
 """What `laff_check` and `laff_predict` return."""
 
+from functools import cache
+
 import numpy as np
 import pyarrow as pa
 
@@ -19,8 +21,12 @@ PREDICTION = pa.struct([
     ("observed", pa.string()), ("candidates", pa.list_(_CANDIDATE)), ("endorsed", pa.bool_()),
     ("anomaly_score", pa.float64()), ("verdict", pa.string()),
 ])  # fmt: skip
-_VERDICTS = pa.array([verdict.name.lower() for verdict in Verdict])
 _FEWEST_CANDIDATES = 10
+
+
+@cache
+def _names() -> pa.StringArray:
+    return pa.array([verdict.name.lower() for verdict in Verdict])
 
 
 def check(model: LaffModel, batch: Batch) -> pa.StructArray:
@@ -32,7 +38,7 @@ def check(model: LaffModel, batch: Batch) -> pa.StructArray:
         judged = (model.networks.encode(batch) < model.networks.sizes).take(model.targets, axis=1).any(axis=1)
     verdicts = np.where(judged, Verdict.NORMAL, Verdict.INCONCLUSIVE)
     verdicts[findings.rows] = Verdict.ANOMALY
-    fields = [_VERDICTS.take(verdicts), verdicts == Verdict.ANOMALY, findings.row_scores, findings.per_row()]
+    fields = [_names().take(verdicts), verdicts == Verdict.ANOMALY, findings.row_scores, findings.per_row()]
     return pa.StructArray.from_arrays(fields, fields=list(CHECK))
 
 
@@ -64,5 +70,5 @@ def predict(model: LaffModel, batch: Batch, column_name: str) -> pa.StructArray:
             findings, name = assign_blame([model], batch), batch.columns[column].name
             verdicts[prediction.endorsed] = Verdict.NORMAL
             verdicts[findings.rows[[finding.column_name == name for finding in findings.found]]] = Verdict.ANOMALY
-    fields = [observed, candidates, prediction.endorsed, scores, _VERDICTS.take(verdicts)]
+    fields = [observed, candidates, prediction.endorsed, scores, _names().take(verdicts)]
     return pa.StructArray.from_arrays(fields, fields=list(PREDICTION))

@@ -15,12 +15,13 @@ from sqlad.arrays import Floats, sums
 from sqlad.columns.hashing import KeyTable, combine
 from sqlad.laff.family import Level, Smoothing, Table
 from sqlad.laff.odds import WORTH_A_LOOK
-from sqlad.laff.tune import T
 
-SURENESS = T("sure", 10.0)
+SURENESS = 10.0
 """An error counts towards a rate by this power of its chance, or a rate would feed on what is merely rare."""
 _ROUNDS = 2
-_UNEVENNESS = T("disp", 15.0)
+_LEAST_REAL_SHARE = 0.18
+_COPIED_ERRORS, _COPIES_FALL_OFF = 3.0, 2.7
+_UNEVENNESS = 15.0
 """Error rates differ between contexts, which doubles the variance of a count of errors at this mean."""
 
 
@@ -47,13 +48,19 @@ class FamilyFit:
         """For each level and member, the errors that it surely shows."""
 
     def fit(self, rates: Sequence[Floats], settled: bool) -> tuple[Level, ...]:
-        """`rates[variable][code]` is the chance that another value is turned into that code."""
+        """`rates[variable][code]` is the chance that another value is turned into that code.
+
+        The benefit of the doubt waits until the rates are `settled`: while they are too low, it would hide the errors.
+        """
         fits, rows = [self._root], self.tables[0].counts.sum()
+        child_rates = rates[self.members[0]]
+        wrong_shares = child_rates * rows / np.maximum(self.tables[0].of_values(len(child_rates)), 1)
+        real_shares = np.minimum(1 - 1.5 * wrong_shares, _LEAST_REAL_SHARE) if settled else None
         for width, level in enumerate(self._levels, 2):
             table, members = level.table, self.members[:width]
             noise = np.stack([rates[member][codes] for member, codes in zip(members, table.codes, strict=True)])
             noise = noise * (table.totals - table.counts) + 1e-30
-            fit = level.fit(noise, rows * sum(rates[member].sum() for member in members) + 1e-9, fits[-1], settled)
+            fit = level.fit(noise, rows * sum(rates[member].sum() for member in members) + 1e-9, real_shares, fits[-1])
             distrusted = table.counts * (fits[-1].trust[level.coarser] - fit.trust) ** SURENESS
             self.errors[width - 1, :width] = noise @ (distrusted / noise.sum(axis=0))
             fits.append(fit)
@@ -85,24 +92,22 @@ class _LevelFit:
         self._new_below = coarse.counts[self.coarser] == 1
         self._first_time = (self._counts == 1) & self._shared & ~self._new_below
         self._rare = (self._counts > 1) & (self._counts <= 4) & (8 * self._counts <= self._totals)
-        # Small contexts say little about what cannot happen, so they start from more doubt.
-        self._prior = T("a0", 0.02) + 4 * (table.contexts.max(initial=0) + 1) / max(self._counts.sum(), 1)
+        self._smallness = (table.contexts.max(initial=0) + 1) / max(self._counts.sum(), 1)
         self._escape, self._per_thinness = 0.02, 0.1
 
-    def fit(self, noise: Floats, all_noise: float, below: _Fit, settled: bool) -> _Fit:
+    def fit(self, noise: Floats, all_noise: float, real_shares: Floats | None, below: _Fit) -> _Fit:
         """`noise`, shaped as the table's codes, is the count that errors in each member are expected to add."""
         counts, totals, expected = self._counts, self._totals, noise.sum(axis=0)
         chances_below, trust_below = below.chances[self.coarser], below.trust[self.coarser]
         fallback, by_noise = below.chances_by_others[self.coarser], _chance_of_count(counts, expected, all_noise)
-        unrelated = (
-            _chance_if_unrelated(counts, totals * fallback) * (counts > T("over", 4.0) * expected) if settled else 0
-        )
         trust = trust_below * (counts > expected + 1)
         for _ in range(_ROUNDS):
             others = np.maximum(self._in_context(trust / counts) - trust / counts, 0)
             weight = self._escape + self._per_thinness * others
             by_reality = weight * fallback / counts * totals / (totals - counts + weight)
-            by_reality += unrelated
+            if real_shares is not None:
+                by_reality += _chance_if_unrelated(counts, totals * fallback) * (counts > 4 * expected)
+                by_reality += by_noise * self._lacking(by_reality / (by_reality + by_noise), real_shares)
             real = np.minimum(trust_below, by_reality / (by_reality + by_noise))
             trust = np.where(self._new_below, trust_below, real)
             self._fit_escape(trust, others, weight, chances_below)
@@ -112,6 +117,8 @@ class _LevelFit:
         trusted = counts * real_share * np.where(self._new_below, 1, trust)
         # Set so that this table alone gives the odds of the two explanations.
         by_others = np.clip(expected * by_reality / by_noise - weight * fallback, 0, (counts - 1) * real_share)
+        # A count that is surely real keeps its size, whatever the odds need.
+        by_others = np.maximum(by_others, trust**20 * (counts - 1) * real_share)
         mass = self._in_context(trusted)
         chances = (trusted + weight * chances_below) / (mass + weight)
         chances_by_others = (by_others + weight * fallback) / (mass - trusted + by_others + weight)
@@ -122,6 +129,12 @@ class _LevelFit:
         carry = self._carry(trust, below.novelty * rows)
         smoothing = Smoothing(kept[0], kept[1], kept[2], doubt, self._escape, self._per_thinness, carry)
         return _Fit(smoothing, trust, chances, chances_by_others, (trust * (counts == 1)) @ self._shared / max(rows, 1))
+
+    def _lacking(self, trust: Floats, real_shares: Floats) -> Floats:
+        """The odds to add where too few of a value's rows are trusted: its real ones have to be somewhere."""
+        values, size = self.table.codes[0], len(real_shares)
+        trusted = sums(values, trust * self._counts, size) / np.maximum(sums(values, self._counts, size), 1)
+        return (np.maximum(real_shares - trusted, 0) / (1 - real_shares))[values]
 
     def _in_context(self, numbers: Floats) -> Floats:
         return sums(self.table.contexts, numbers)[self.table.contexts]
@@ -137,9 +150,12 @@ class _LevelFit:
         # Values seen two to four times are as many as those seen once, and are harder to mistake for errors.
         escapes = max(novel @ by_escape, (trust * self._rare) @ by_escape)
         # One exception does not vouch for itself.
-        escapes = max(escapes - T("loo", 1.0), 0)
-        self._per_thinness = float((novel @ (1 - by_escape) + 0.5) / (exposure @ without_one + 1))
-        self._escape = float((escapes + self._prior) / (exposure.sum() + 0.1))
+        escapes = max(escapes - 1, 0)
+        # Small contexts say little about what cannot happen, unless there are very many.
+        scant = 1 / (1 + exposure.sum() / 200)
+        self._per_thinness = float((novel @ (1 - by_escape) + 0.5 * scant) / (exposure @ without_one + 1))
+        prior = 0.02 + 4 * self._smallness * scant
+        self._escape = float((escapes + prior) / (exposure.sum() + 0.1))
 
     def _carry(self, trust: Floats, expected: float) -> float:
         """Do values that are new to the coarser table turn up in known contexts? Without cases, only if these vary."""
@@ -149,12 +165,12 @@ class _LevelFit:
 
 
 def _chance_of_count(counts: Floats, mean: Floats, all_noise: float) -> Floats:
-    """That errors with this mean leave this count: a widened Poisson, or the table's one error that was copied."""
+    """That errors with this mean leave this count: a widened Poisson, or one error that was copied."""
     excess = np.where(counts > mean, counts * np.log(counts / mean) - counts + mean, 0)
     poisson = np.exp(-np.minimum(excess / (1 + mean / _UNEVENNESS), 400)) / np.sqrt(2 * np.pi * counts + 1.1)
-    return poisson + (counts > 1) * mean / (all_noise * counts * counts * counts)
+    return poisson + (counts > 1) * _COPIED_ERRORS * mean / (all_noise * counts**_COPIES_FALL_OFF)
 
 
 def _chance_if_unrelated(counts: Floats, mean: Floats) -> Floats:
     """That a real value is about as common in a context as it is outside: a log-normal around that mean."""
-    return (counts > 1) * T("unrel", 0.025) * np.exp(-(np.log(counts / mean) ** 2) / T("wid", 2.0)) / counts
+    return (counts > 1) * 0.025 * np.exp(-(np.log(counts / mean) ** 2) / 2) / counts

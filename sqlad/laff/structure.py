@@ -9,7 +9,6 @@ import numpy as np
 from sqlad.arrays import Bools, Floats, Keys
 from sqlad.laff.family import MOST_MEMBERS
 from sqlad.laff.likelihood import Grouping, Likelihood
-from sqlad.laff.tune import T
 
 Parents = tuple[int, ...]
 _CANDIDATES = 24
@@ -17,7 +16,7 @@ _WORK = 25_000_000
 """Rows times pairs of variables: a wide table is searched on fewer rows."""
 _FEWEST_ROWS = 3_000
 _CHANCE_GAIN = 4.0
-_GAIN_PER_ROW = T("gain", 0.002)
+_GAIN_PER_ROW = 0.002
 
 
 class Search:

@@ -18,10 +18,9 @@ from sqlad.laff.form_filler import FormFiller
 from sqlad.laff.model import LaffModel
 from sqlad.laff.options import LaffOptions
 from sqlad.laff.structure import Parents, Search, parents_first
-from sqlad.laff.tune import T
 from sqlad.laff.variables import Variable, choose_columns, keys_in
 
-_NETWORKS = T("nets", 4)
+_NETWORKS = 4
 _MOVES_WITH_TIME = 0.3
 """The strength, in nats a row, of an edge to a time."""
 
@@ -74,7 +73,8 @@ class LaffPlan:
                 "the limit for a category; give it the role 'key' or exclude it."
             )
         counted = tally.families[self.shapes[self.networks[0].families[number]]]
-        return Variable(column, values=tally.vocabularies[column].by_count(counted.members[0], counted.counts))
+        values = tally.vocabularies[column].by_count(counted.members[0], counted.counts)
+        return Variable(column, values=values, is_quantity=self.columns[column].is_quantity)
 
     def _may_be_mistyped(self, variable: Variable) -> bool:
         column = self.columns[variable.column]
@@ -82,10 +82,13 @@ class LaffPlan:
         return is_text and not variable.is_binned
 
     def _open_variables(self, variables: Sequence[Variable], counts: Sequence[Ints]) -> list[bool]:
-        """New values are to be expected of a number, a mostly empty column, and one that moves with time."""
+        """New values are to be expected of a number, a flag, a mostly empty column, and one that moves with time."""
         columns = [self.columns[column] for column in self.edges]
         is_open = [
-            column.is_quantity or column.domain.is_time or 2 * count[variable.gaps].sum() > count.sum()
+            column.is_quantity
+            or column.domain.is_time
+            or column.domain is Domain.BOOLEAN
+            or 2 * count[variable.gaps].sum() > count.sum()
             for column, variable, count in zip(columns, variables, counts, strict=True)
         ]
         for family, strengths in zip(self.networks[0].families, self.networks[0].strengths, strict=True):

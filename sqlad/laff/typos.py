@@ -51,7 +51,8 @@ class Spelling:
 def _telling(near: Near, close_pairs: Floats, pairs: float) -> Floats:
     """How much likelier each pair is as a typo than as two real values."""
     between_real_values = (close_pairs[near.edits] + 1) / (pairs + 1 / near.by_chance)
-    return _SHARE_OF_TYPOS[near.edits] / np.where(near.edits == Edit.DIGITS, near.by_chance, between_real_values)
+    always_common = (near.edits == Edit.DIGITS) | (near.edits == Edit.SEVERAL)
+    return _SHARE_OF_TYPOS[near.edits] / np.maximum(between_real_values, near.by_chance * always_common)
 
 
 class _Column:
@@ -89,12 +90,15 @@ class _Column:
         close_pairs = sums(peers.edits, self.trust[peers.wrong] * self.trust[peers.meant], len(Edit))
         pairs = float(self.trust[: self._peer_count].sum() ** 2 / 2)
         typos = 1 + (self.typos.sum() + typos_elsewhere) / 2
-        rates = (typos - self.typos[near.wrong] / 2) / (rows + PRIOR_ROWS) * _telling(near, close_pairs, pairs)
+        copies, is_case = counts[near.wrong], near.edits == Edit.CASE_OR_SPACE
+        # Other typos make this one likelier only if there are enough of them to have made its copies by chance.
+        by_chance = np.minimum(1, (1 + self.typos.sum() * counts[near.meant] / rows) / copies) ** 2
+        expected = 1 + (typos - 1 - self.typos[near.wrong] / 2) * np.where(is_case, 1, by_chance)
+        rates = expected / (rows + PRIOR_ROWS) * _telling(near, close_pairs, pairs)
         # Real values come at count n in proportion to 1 / n, and copies of one typo fall off faster.
-        copies = counts[near.wrong]
         real_values = (self.trust / counts).sum() + self.trust.sum() / np.log(rows + 2)
         odds = rates * counts[near.meant] / real_values / copies
-        odds /= np.where(near.edits == Edit.CASE_OR_SPACE, 1, 1 + copies / _MANY_COPIES)
+        odds /= np.where(is_case, 1, np.where(near.edits == Edit.SEVERAL, copies, 1 + copies / _MANY_COPIES))
         self.trust = 1 / (1 + sums(near.wrong, odds, len(counts)))
         rates = np.where(copies > 1, odds * (copies - 1) / counts[near.meant], rates)
         # The rest of a row can show a lone value to be a typo, but not one that many rows hold.
@@ -119,4 +123,6 @@ def learn_spellings(
             if turn == _ROUNDS // 2:
                 column.clear_classes(sample[:, number], sample.T)
             spellings[number] = column.fit((everywhere - typos[number]) / max(len(columns) - 1, 1))
-    return tuple(spellings), [columns[i].trust if i in columns else np.ones(len(counts[i])) for i in range(len(variables))]
+    return tuple(spellings), [
+        columns[i].trust if i in columns else np.ones(len(counts[i])) for i in range(len(variables))
+    ]

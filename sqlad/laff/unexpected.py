@@ -1,4 +1,4 @@
-"""When gaps and one-off values are faults, and not just a column's way: if other columns say what belongs there."""
+"""When gaps, one-offs and exceptions are faults, and not just a column's way: if other columns say what belongs there."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,7 @@ from sqlad.laff.family import Holders, Table
 
 _RARE = 0.002
 _TOO_MANY = 0.1
+_MOST_VIOLATIONS = 0.05
 _ODDS = 12.0
 
 
@@ -53,3 +54,18 @@ def _is_explained(is_odd: Bools, holders: Holders) -> bool:
         if counts @ ((sums(groups, counts)[groups] - 1) / (table.totals[place, at] - 1 + 1e-9)) > 0.4 * counts.sum():
             return True
     return False
+
+
+def even_violation_rate(counts: Ints, holders: Holders) -> float:
+    """The share of rows that break a nearly exact dependency, if they fall evenly over its contexts as errors do."""
+    rates = []
+    for table, place in holders if counts.max() <= 0.8 * counts.sum() else ():
+        totals, usual = sums(table.groups[place], table.counts), np.zeros(table.groups[place].max(initial=-1) + 1)
+        np.maximum.at(usual, table.groups[place], table.counts)
+        violations, totals = (totals - usual)[totals >= 3], totals[totals >= 3]
+        if totals.sum() < 0.6 * counts.sum() or violations.sum() > _MOST_VIOLATIONS * totals.sum():
+            continue
+        expected = totals * max(violations.sum(), 1) / totals.sum()
+        if ((violations - expected) ** 2 / expected).sum() <= 1.3 * len(totals) + 6:
+            rates.append(violations.sum() / totals.sum() * (violations.sum() >= 8))
+    return float(min(rates, default=0))

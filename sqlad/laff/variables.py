@@ -13,7 +13,7 @@ from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Role
 from sqlad.columns.hashing import KeyTable, keys_of
 from sqlad.columns.spelling import equals, identifier, quote
-from sqlad.columns.values import to_bools
+from sqlad.columns.values import as_numbers, to_bools
 from sqlad.errors import require
 
 UNKNOWN = -1
@@ -29,6 +29,7 @@ class Variable:
     values: pa.StringArray | None = None
     edges: Floats | None = None
     """Bin i is [edges[i], edges[i + 1]), and the code after the last bin is NULL."""
+    is_quantity: bool = False
 
     def __post_init__(self) -> None:
         require((self.values is None) != (self.edges is None), "a variable has neither values nor bins")
@@ -55,6 +56,19 @@ class Variable:
         if self.is_binned:
             return np.arange(self.size) == self.size - 1
         return are_gaps(self.texts)
+
+    @cached_property
+    def neighbours(self) -> Codes:
+        """Shape (size + 1, 2): the bins, or the whole numbers, on either side of each code; else UNKNOWN."""
+        places = np.full(self.size + 1, np.nan)
+        if self.is_binned:
+            places[: self.size - 1] = np.arange(self.size - 1)
+        elif self.is_quantity:
+            places[:-1] = as_numbers(self.texts)
+        order, found = np.argsort(places), np.full((self.size + 1, 2), UNKNOWN, np.int32)
+        lower = np.flatnonzero(np.diff(places[order]) == 1)
+        found[order[lower], 1], found[order[lower + 1], 0] = order[lower + 1], order[lower]
+        return found
 
     @cached_property
     def _codes(self) -> KeyTable:
