@@ -25,26 +25,29 @@ from tasks import COMMANDS, QUERIES, Timer, command
 
 FEWEST_TRAINING_ROWS = 1_000
 ROWS_PER_FILE = 5_000_000
-DEFAULT_GRID = {
-    1: ["narrow-few-clean", "wide-few-clean"],
-    1_000: ["narrow-few-clean", "narrow-few-dirty", "narrow-many-clean", "wide-few-clean"],
-    1_000_000: ["narrow-few-clean", "narrow-few-dirty", "narrow-many-dirty"],
-    10_000_000: ["narrow-few-clean"],
-}
-MAIN_TASKS = ["sqlad_train", "laff_check", "dlof_scores", "sqlad_explanations"]
-"""From a million rows, the default grid times only these, but for the first shape at a million."""
+SIZES = (1, 1_000, 1_000_000, 10_000_000)
+EVERY_TASK = [*QUERIES, *COMMANDS]
+MAIN_TASKS = ["laff_check", "dlof_scores", "sqlad_explanations", "sqlad_explanations, model"]
+DEFAULT_GRID = [
+    (1, "narrow-few-clean", EVERY_TASK),
+    (1, "wide-few-clean", MAIN_TASKS),
+    (1_000, "narrow-few-clean", EVERY_TASK),
+    (1_000, "narrow-few-dirty", EVERY_TASK),
+    (1_000, "narrow-many-clean", EVERY_TASK),
+    (1_000, "wide-few-clean", MAIN_TASKS),
+    (100_000, "wide-few-clean", MAIN_TASKS),
+    (1_000_000, "narrow-few-clean", EVERY_TASK),
+    (1_000_000, "narrow-few-dirty", MAIN_TASKS),
+    (1_000_000, "narrow-many-clean", MAIN_TASKS),
+    (10_000_000, "narrow-few-clean", MAIN_TASKS),
+]
 
 
 def grid(options: argparse.Namespace) -> list[tuple[int, str, list[str]]]:
-    every_task = [*QUERIES, *COMMANDS]
+    cells = DEFAULT_GRID
     if options.full or options.rows or options.shapes:
-        sizes, shapes = options.rows or DEFAULT_GRID, options.shapes or SHAPES
-        return [(rows, shape, options.tasks or every_task) for rows in sizes for shape in shapes]
-    return [
-        (rows, shape, options.tasks or (every_task if rows < 10**6 or (rows, place) == (10**6, 0) else MAIN_TASKS))
-        for rows, shapes in DEFAULT_GRID.items()
-        for place, shape in enumerate(shapes)
-    ]
+        cells = [(rows, shape, EVERY_TASK) for rows in options.rows or SIZES for shape in options.shapes or SHAPES]
+    return [(rows, shape, options.tasks or tasks) for rows, shape, tasks in cells]
 
 
 def time_grid(options: argparse.Namespace) -> None:
@@ -122,7 +125,7 @@ def main() -> None:
     timing, memory, stopping = (modes.add_parser(name) for name in ("time", "memory", "interrupt"))
     timing.add_argument("--rows", nargs="+", type=int)
     timing.add_argument("--shapes", nargs="+", choices=SHAPES)
-    timing.add_argument("--tasks", nargs="+", choices=[*QUERIES, *COMMANDS])
+    timing.add_argument("--tasks", nargs="+", choices=EVERY_TASK)
     timing.add_argument("--full", action="store_true", help="every size, shape and task, which takes hours")
     timing.add_argument("--cpu", action="store_true", help="CPU time in place of the clock, for a busy machine")
     timing.set_defaults(run=time_grid)

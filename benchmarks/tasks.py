@@ -48,6 +48,7 @@ def command(task: str, source: str, setting: str = "") -> list[str]:
 def _serve(pipe: Connection, history: str, cpu: bool) -> None:
     """For each task, says when it starts and then how long it took. Loading kernels and the model is not timed."""
     con, has_model = sqlad.connect(), False
+    con.execute("SET enable_progress_bar = false")
     con.execute(f"CREATE TABLE few_rows AS FROM '{history}' LIMIT {_WARM_UP_ROWS}")
     con.execute("CREATE VIEW few_cells AS SELECT COLUMNS('_0$') FROM few_rows")
 
