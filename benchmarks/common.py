@@ -36,10 +36,10 @@ def add_subset(parser: argparse.ArgumentParser, option: str, names: Iterable[str
     parser.add_argument(option, nargs="+", choices=names, default=names)
 
 
-def read(data: Path, name: str, rows: int | None = None) -> pd.DataFrame:
-    """At most `rows` rows, in random order."""
+def read(data: Path, name: str, rows: int | None = None, shuffled: bool = True) -> pd.DataFrame:
+    """At most `rows` rows."""
     frame = duckdb.read_parquet(str(data / f"{name}.parquet")).df()
-    return frame.sample(frac=1, random_state=0)[:rows].reset_index(drop=True)
+    return (frame.sample(frac=1, random_state=0) if shuffled else frame)[:rows].reset_index(drop=True)
 
 
 def held_out(data: Path, name: str, rows: int | None = None) -> tuple[pd.DataFrame, list[str]]:

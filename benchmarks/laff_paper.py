@@ -4,6 +4,7 @@ python benchmarks/laff_paper.py DATA
 python benchmarks/laff_paper.py DATA --tables ncbi probe --max-rows 20000
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import duckdb
@@ -89,7 +90,7 @@ def compare(title: str, predictions: pd.DataFrame) -> dict[str, object]:
     cells = {name: f"{value:.3f}".replace("nan", "-") for name, value in ours.items()}
     cells["inconclusive"] = percent(1 - len(judged) / len(predictions))
     theirs = {"F1": f"{PAPER_F1_AT_ONE_PERCENT:.3f}"}
-    if paper := PAPER.get(title):
+    if paper := PAPER.get(title.removesuffix(", in order")):
         theirs = dict(zip(cells, [*(f"{value:.3f}" for value in paper[:4]), percent(paper.inconclusive)], strict=True))
     return {"data set": title, **{name: f"{text} ({theirs.get(name, '-')})" for name, text in cells.items()}}
 
@@ -115,7 +116,12 @@ def main() -> None:
     options = parser.parse_args()
     results, causes = [], []
     for name in options.tables:
-        for title, predictions in run(name, read(options.data, f"categorical/{name}", options.max_rows)).items():
+        load = partial(read, options.data, f"categorical/{name}", options.max_rows)
+        test_sets = run(name, load())
+        if name == "ncbi":
+            # Its records come in batches of like ones, so it matters how it is split. The paper does not say.
+            test_sets["ncbi, in order"] = run(name, load(shuffled=False))["ncbi"]
+        for title, predictions in test_sets.items():
             results.append(compare(title, predictions))
             causes.append(diagnose(title, predictions, PAPER[name].threshold))
     print_table("sqlad, with the paper's figures in brackets", results)
