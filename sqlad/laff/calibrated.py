@@ -144,8 +144,8 @@ class Judge:
                 variable, rows = self._networks.variables[number], np.flatnonzero(is_new[:, number])
                 new = batch.text(variable.column).take(rows).dictionary_encode("encode")
                 if number not in self._spellers:
-                    self._spellers[number] = Speller(variable.texts.to_pylist(), self._networks.counts[number])
-                near = self._spellers[number].of_new(new.dictionary.to_pylist())
+                    self._spellers[number] = Speller(variable.texts, self._networks.counts[number])
+                near = self._spellers[number].of_new(new.dictionary)
                 wrong, table = _typo_table(near.wrong, near.meant, spelling.rates_of_new(near))
                 shifts = np.zeros(len(new.dictionary), np.int32)
                 shifts[wrong] = 1 + offset + np.arange(len(wrong))

@@ -1,26 +1,27 @@
 """Find the values that a text is a near spelling of, and say by what kind of edit."""
 
 import re
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from sqlad.arrays import Bools, Floats, Ints
+from sqlad.columns.hashing import KeyTable, keys_of
 
 NEAREST = 4
 _COMMON = 300
 _LONGEST = 400
 _MOST_PAIRS = 20_000
+_WORTH_SEEKING = 2.5e8
 _CHUNK = 50_000
 _FEWER = 3
 """A misspelling is at least this many times rarer than the value that was meant."""
-_PUNCTUATION = re.compile(r"[\W_]")
 _NUMERALS = re.compile(r"[\d.,+-]")
 _WORDS = re.compile(r"[^\W_]+|[^\w\s]|_")
 
@@ -47,27 +48,32 @@ class Near(NamedTuple):
         return Near._make(array[kept] for array in self)
 
 
-def _fold(text: str) -> str:
+class _Forms(NamedTuple):
+    texts: pa.StringArray
+    folded: pa.StringArray
     """Without case, accents and spaces."""
-    if not text.isascii():
-        text = "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
-    return "".join(text.lower().split())
+    bare: pa.StringArray
+    """Without punctuation too: what distances are measured on."""
+
+    @classmethod
+    def of(cls, texts: pa.StringArray) -> "_Forms":
+        folded = pc.if_else(pc.less_equal(pc.binary_length(texts), _LONGEST), texts, "").fill_null("")
+        folded = pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(folded, "NFKD")), r"[\pM\pZ\s]+", "")
+        return cls(texts, folded, pc.replace_substring_regex(folded, r"[^\pL\pN]+", ""))
+
+    def at(self, places: Ints) -> Iterator[tuple[str, str, str]]:
+        return zip(*(array.take(places).to_pylist() for array in self), strict=True)
 
 
-def _bare(text: str | None) -> str:
-    """What distances are measured on."""
-    return _PUNCTUATION.sub("", _fold(text)) if text and len(text) <= _LONGEST else ""
-
-
-@lru_cache(maxsize=1 << 14)
-def _classify(wrong: str, meant: str) -> tuple[Edit, float]:
-    is_letter = len(_bare(meant)) == 1
-    if _fold(wrong) == _fold(meant):
+def _classify(wrong_forms: tuple[str, str, str], meant_forms: tuple[str, str, str]) -> tuple[Edit, float]:
+    (wrong, wrong_folded, wrong_bare), (meant, meant_folded, meant_bare) = wrong_forms, meant_forms
+    is_letter = len(meant_bare) == 1
+    if wrong_folded == meant_folded:
         return Edit.CASE_OR_SPACE, 0.1 if is_letter else 1e-5
     wrong, meant = wrong.lower().strip(), meant.lower().strip()
     if _NUMERALS.sub("", wrong) == _NUMERALS.sub("", meant) and re.search(r"\d", meant):
         return Edit.DIGITS, 0.1
-    if _bare(wrong) == _bare(meant):
+    if wrong_bare == meant_bare:
         return Edit.PUNCTUATION, 0.1 if is_letter else 2e-3
     # Only the words that differ count: 'grade A' and 'grade B' are no closer than 'A' and 'B'.
     others = _WORDS.findall(wrong)
@@ -85,31 +91,36 @@ def _classify(wrong: str, meant: str) -> tuple[Edit, float]:
 class Speller:
     """Edits are sought among a category's commonest values; other case, spacing or punctuation among all of them."""
 
-    def __init__(self, texts: Sequence[str | None], counts: Ints) -> None:
+    def __init__(self, texts: pa.StringArray, counts: Ints) -> None:
         """`texts` are the values, commonest first."""
-        self._texts, self._counts, self._bare = texts, counts, [_bare(text) for text in texts]
-        self._commonest_spelling = {bare: code for code, bare in reversed(list(enumerate(self._bare))) if bare}
-        self._common = self._bare[: min(_COMMON, int(np.count_nonzero(counts >= _FEWER)))]
+        self._forms, self._counts, self._spellings = _Forms.of(texts), counts, KeyTable()
+        self._commonest_spelling = np.append(self._spellings.add(keys_of(self._forms.bare))[1], -1)
+        # Where values are mostly rare, one more is no surprise, however close it is to another.
+        least = max(_FEWER, counts.sum() * (1 / counts).sum() / _WORTH_SEEKING)
+        self._common = self._forms.bare[: min(_COMMON, int(np.count_nonzero(counts >= least)))].to_pylist()
         self.peer_count = min(_COMMON // 2, int(np.count_nonzero(counts > 1)))
 
     def among_values(self) -> Near:
-        return self._nearest(self._texts, self._bare, self._counts)
+        return self._nearest(self._forms, self._counts)
 
-    def of_new(self, texts: Sequence[str | None]) -> Near:
-        return self._nearest(texts, [_bare(text) for text in texts], np.zeros(len(texts), np.int64))
+    def of_new(self, texts: pa.StringArray) -> Near:
+        return self._nearest(_Forms.of(texts), np.zeros(len(texts), np.int64))
 
     def peers(self) -> Near:
         """Close pairs among the first `peer_count` values that are about as common as each other."""
-        rarer, commoner, _ = _close(self._bare[: self.peer_count], self._bare[: self.peer_count])
+        bare = self._forms.bare[: self.peer_count].to_pylist()
+        rarer, commoner, _ = _close(bare, bare)
         alike = (rarer > commoner) & (self._counts[rarer] * _FEWER > self._counts[commoner])
-        return self._classified(self._texts, rarer[alike], commoner[alike])
+        return self._classified(self._forms, rarer[alike], commoner[alike])
 
-    def _nearest(self, texts: Sequence[str | None], bare: Sequence[str], counts: Ints) -> Near:
-        twins = np.array([self._commonest_spelling.get(text, -1) for text in bare], np.int64)
-        wrong = np.flatnonzero((twins >= 0) & (counts < self._counts[twins]))
+    def _nearest(self, forms: _Forms, counts: Ints) -> Near:
+        twins = self._commonest_spelling[self._spellings.find(keys_of(forms.bare))]
+        wrong = np.flatnonzero(
+            (twins >= 0) & (pc.binary_length(forms.bare).to_numpy() > 0) & (counts < self._counts[twins])
+        )
         found = [np.stack([wrong, twins[wrong], np.zeros_like(wrong)])]
-        for start in range(0, len(bare), _CHUNK):
-            pairs = np.stack(_close(bare[start : start + _CHUNK], self._common))
+        for start in range(0, len(counts) if self._common else 0, _CHUNK):
+            pairs = np.stack(_close(forms.bare[start : start + _CHUNK].to_pylist(), self._common))
             pairs[0] += start
             wrong, meant, distances = pairs
             found.append(pairs[:, (distances > 0) & (counts[wrong] * _FEWER <= self._counts[meant])])
@@ -118,10 +129,10 @@ class Speller:
         pairs = pairs[:, np.arange(pairs.shape[1]) - np.searchsorted(pairs[0], pairs[0]) < NEAREST]
         if counts.any():
             pairs = pairs[:, np.lexsort(pairs[1:])[:_MOST_PAIRS]]
-        return self._classified(texts, pairs[0], pairs[1])
+        return self._classified(forms, pairs[0], pairs[1])
 
-    def _classified(self, texts: Sequence[str | None], wrong: Ints, meant: Ints) -> Near:
-        classes = [_classify(texts[a], self._texts[b]) for a, b in zip(wrong.tolist(), meant.tolist(), strict=True)]
+    def _classified(self, forms: _Forms, wrong: Ints, meant: Ints) -> Near:
+        classes = list(map(_classify, forms.at(wrong), self._forms.at(meant)))
         edits, by_chance = np.array(classes).reshape(-1, 2).T
         return Near(wrong, meant, edits.astype(np.int64), by_chance)
 

@@ -201,7 +201,9 @@ def _judge_cell(
             best, best_odds = other, rate * ratio
         for at in range(len(families) if rate * ratio > _NEGLIGIBLE else 0):
             alone[at] += by_table[at] if observed[at] > 0 else 0.0
-    row[variable], by_one_table = value, 0.0
+    row[variable], most, total = value, 0.0, 0.0
     for at in range(len(families)):
-        by_one_table = max(by_one_table, alone[at])
+        most, total = max(most, alone[at]), total + alone[at]
+    # Each network may hold the same dependency, so only witnesses beyond one a network add up.
+    by_one_table = max(most, total / blankets.networks)
     return best, odds, best_odds, typo_odds, by_one_table

@@ -17,59 +17,47 @@ PRIOR_ROWS = 200
 _ERRORS_PER_SURE_ONE = 1.3
 _MOST_SWAPPED = 0.3
 """Of a value's rows. A value is never wrong only because it is rare."""
-_UNIFORM, _BY_FREQUENCY, _GAP, _NEW = range(4)
 
 
 class ErrorRates:
-    """A cell is turned into any other value, a value as often as it occurs, a gap, or a value that no other row holds.
+    """A cell is turned into any other value, a value as often as it occurs, or a value that no other row holds.
 
-    Beyond these four ways, one value can attract errors, as a form's default does.
+    The rates of these three ways are estimated in rounds. Those of gaps and of attraction are read off the tables.
     """
 
     def __init__(self, variable: Variable, counts: Ints, rows: int, holders: Holders, width: int) -> None:
-        self._rows = rows
-        self._least_gap_rate = 0 if variable.is_binned else unexpected_gap_rate(variable.gaps, counts, holders)
-        self._least_swap_rate = (
-            0
-            if variable.is_binned or variable.is_quantity
-            else _ERRORS_PER_SURE_ONE * even_violation_rate(counts, holders) / 2
-        )
-        self._prior_errors = _PRIOR_ERRORS / np.sqrt(width)
+        self._rows, self._prior_errors = rows, _PRIOR_ERRORS / np.sqrt(width)
+        self._gaps, self._attracted = np.zeros((2, variable.size + 1))
+        self._least_swaps = 0.0
+        if not variable.is_binned:
+            self._gaps[:-1] = variable.gaps * unexpected_gap_rate(variable.gaps, counts, holders)
+            self._attracted = attraction_rates(holders, variable.size + 1)
+            if not variable.is_quantity:
+                self._least_swaps = _ERRORS_PER_SURE_ONE * even_violation_rate(counts, holders) / 2
         counts = np.append(counts, 0)
-        gaps, lone = np.append(variable.gaps, False), counts <= 1
-        self._ordinary = ~gaps & ~lone
-        uniform, by_frequency = self._ordinary / max(variable.size - 1, 1), self._ordinary * counts / rows
-        self._ways = np.stack([uniform, by_frequency, gaps, lone & ~gaps])
-        self.shares = np.array([_FIRST_GUESS, _FIRST_GUESS, _FIRST_GUESS, _FIRST_GUESS / 10])
-        self._ceilings = _ceilings(holders, self._ways[:_GAP])
+        self._ways = np.stack([(counts > 1) / max(variable.size - 1, 1), (counts > 1) * counts / rows, counts <= 1])
+        self._ceilings = _ceilings(holders, self._ways[:2])
         self._most = _MOST_SWAPPED * counts / rows
-        self._attracted = attraction_rates(holders, len(counts)) * (not variable.is_binned)
+        self.shares = np.array([_FIRST_GUESS, _FIRST_GUESS, _FIRST_GUESS / 10])
 
     @property
     def by_value(self) -> Floats:
         """For each code, and last for a new value, the chance that another value is turned into it."""
-        swaps = (
-            np.minimum(
-                np.minimum(np.maximum(self.shares[:_GAP], self._least_swap_rate), self._ceilings) @ self._ways[:_GAP]
-                + self._attracted,
-                self._most,
-            )
-            * self._ordinary
-        )
-        return swaps + np.maximum(self.shares[_GAP:], [self._least_gap_rate, 0]) @ self._ways[_GAP:] + 1e-30
+        swaps = np.minimum(np.maximum(self.shares[:2], self._least_swaps), self._ceilings) @ self._ways[:2]
+        return np.minimum(swaps + self._attracted, self._most) + self.shares[2] * self._ways[2] + self._gaps + 1e-30
 
     def update(self, values: Codes, errors: Floats, rows_seen: int, errors_in_tables: float) -> None:
         """`errors` is how many cells with each of `values`, among `rows_seen` rows, are surely wrong."""
-        parts = np.vstack([self.shares[:, None] * self._ways[:, values], self._attracted[values]]) + 1e-300
-        found = (parts / parts.sum(axis=0) @ errors)[:-1] * _ERRORS_PER_SURE_ONE
+        parts = np.vstack([self.shares[:, None] * self._ways[:, values], (self._attracted + self._gaps)[values]])
+        found = (parts / (parts.sum(axis=0) + 1e-300) @ errors)[:-1]
         # The first error is left out: it would vouch for its own rate, and is no sign of more outside the sample.
-        found *= max(0, 1 - _ERRORS_PER_SURE_ONE / max(found.sum(), 1e-9)) * self._rows / rows_seen
+        found *= max(0, 1 - 1 / max(found.sum(), 1e-9)) * _ERRORS_PER_SURE_ONE * self._rows / rows_seen
         # A few errors in a large table are in its counts but not in its sample.
-        found[:_GAP] += max(0, min(errors_in_tables, 3 * (self._rows / rows_seen - 1)) - found.sum()) / 2
+        found[:2] += max(0, min(errors_in_tables, 3 * (self._rows / rows_seen - 1)) - found.sum()) / 2
         self.shares = (found + self._prior_errors) / (self._rows + PRIOR_ROWS)
 
     def raise_swaps_to(self, shares: Floats) -> None:
-        self.shares[:_GAP] = np.maximum(self.shares, shares)[:_GAP]
+        self.shares[:2] = np.maximum(self.shares, shares)[:2]
 
 
 def _ceilings(holders: Holders, ways: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Say why a cell is thought wrong, with counts that a query on the training rows gives back exactly."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from sqlad.laff.lookup import Lookup, combination
 from sqlad.laff.networks import Networks
 
 _WIDEST = 4
+_KEPT_CONTEXTS = 20_000
 _COST_OF_A_CONDITION = 0.7
 """In nats: a further condition must double the contrast to earn its place in a sentence."""
 
@@ -77,6 +78,7 @@ class Explainer:
     def __init__(self, networks: Networks, families: Sequence[int]) -> None:
         """Evidence is taken from `families`."""
         self._networks, self._usable = networks, np.isin(np.arange(len(networks.families)), families)
+        self._contexts: dict[tuple[int, ...], _Context] = {}
 
     @cached_property
     def _shares(self) -> Floats:
@@ -99,14 +101,15 @@ class Explainer:
         _pick_tables(
             networks.lookup, self._shares, self._usable, codes, blamed, stated, cells, np.empty_like(codes[0]), picked
         )
-        # An error that recurs is put into words once.
-        context_of = cache(lambda *table: self._context(columns, *table))
+        known = self._contexts = self._contexts if len(self._contexts) < _KEPT_CONTEXTS else {}
         explanations = []
         details = judged.repair_shares.tolist(), (judged.typo_shares > 0.5).tolist()
         for (row, number, repair), (*table, copies), confidence, is_typo in zip(
             cells.tolist(), picked.tolist(), *details, strict=True
         ):
-            variable, code, context = networks.variables[number], codes[row, number], context_of(number, *table)
+            if (key := (number, *table)) not in known:
+                known[key] = self._context(columns, *key)
+            variable, code, context = networks.variables[number], codes[row, number], known[key]
             observed, suggested = batch.text(variable.column)[row].as_py(), variable.texts[repair].as_py()
             is_lone = code >= variable.size or networks.counts[number][code] <= 1
             kind = _kind(observed, is_typo, is_lone)

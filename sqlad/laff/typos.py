@@ -59,7 +59,7 @@ class _Column:
     """One category while the typo rates are estimated."""
 
     def __init__(self, variable: Variable, counts: Ints) -> None:
-        speller = Speller(variable.texts.to_pylist(), counts)
+        speller = Speller(variable.texts, counts)
         self._counts, self._near = counts, speller.among_values()
         self._peers, self._peer_count = speller.peers(), speller.peer_count
         self._is_vouched_for = np.zeros(len(counts), np.bool_)

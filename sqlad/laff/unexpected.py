@@ -1,4 +1,4 @@
-"""When gaps, one-offs and exceptions are faults, and not just a column's way: if other columns say what belongs there."""
+"""When gaps, one-offs and exceptions are faults, and not just a column's way: if others say what belongs there."""
 
 from collections.abc import Iterator
 
