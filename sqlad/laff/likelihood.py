@@ -11,6 +11,9 @@ import numpy as np
 from sqlad.arrays import Floats, Ints, Keys, tight_kernel
 from sqlad.columns.hashing import combine, group
 
+_COST_OF_A_COMBINATION = 0.6
+"""In nats. It keeps out parents that multiply a table's size for next to nothing."""
+
 
 @dataclass(frozen=True)
 class Grouping:
@@ -121,7 +124,7 @@ def _gains(
                     exposure += unseen / (totals[context] - 1 + fallback)
             fallback = novel / exposure
 
-        gain = 0.0
+        gain = -_COST_OF_A_COMBINATION * (entries - len(chances))
         for entry in range(entries):
             total = totals[entry_context[entry]]
             if total > 1:

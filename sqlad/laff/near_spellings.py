@@ -77,7 +77,8 @@ def _classify(wrong_forms: tuple[str, str, str], meant_forms: tuple[str, str, st
         return Edit.PUNCTUATION, 0.1 if is_letter else 2e-3
     # Only the words that differ count: 'grade A' and 'grade B' are no closer than 'A' and 'B'.
     others = _WORDS.findall(wrong)
-    changed = sum(len(word) for word in _WORDS.findall(meant) if word not in others) or len(meant) // 2
+    differing = [word for word in _WORDS.findall(meant) if word not in others]
+    changed = sum(map(len, differing)) or len(meant) // 2
     distance = OSA.distance(wrong, meant)
     by_chance = max(0.3 * 0.12 ** max(changed - distance, 0), 2e-4)
     if len(wrong) == len(meant) and any(a.isdigit() != b.isdigit() for a, b in zip(wrong, meant, strict=True)):
@@ -85,7 +86,7 @@ def _classify(wrong_forms: tuple[str, str, str], meant_forms: tuple[str, str, st
     if distance == 1:
         return Edit.ONE, by_chance
     # 'North' and 'South' are two edits apart.
-    return Edit.SEVERAL, max(by_chance, 0.03) if 3 * distance >= changed else by_chance
+    return Edit.SEVERAL, max(by_chance, 0.03) if len(differing) == 1 and 3 * distance >= changed else by_chance
 
 
 class Speller:

@@ -52,8 +52,8 @@ def detect(prediction: Prediction, threshold: float) -> Ints:
 
 
 def best_threshold(prediction: Prediction, is_wrong: Bools) -> float:
-    """Algorithm 2 for one target. A tie goes to the highest threshold, and 1, which flags nothing, is not tried."""
-    thresholds = [step / 20 for step in range(19, -1, -1)]
+    """Algorithm 2 for one target. A tie goes to the highest threshold that can still flag a cell."""
+    thresholds = [step / 20 for step in range(19, -1, -1)] + [1.0] * bool(is_wrong.any())
     return max(thresholds, key=lambda threshold: np.count_nonzero(detect(prediction, threshold) == is_wrong))
 
 

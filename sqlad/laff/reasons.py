@@ -33,7 +33,7 @@ def _pick_tables(
     row: Codes,
     picked: Ints,
 ) -> None:
-    """For each cell (row, variable, repair), the table that speaks most clearly for the repair and against the value.
+    """For each cell (row, variable, repair, is a typo), the table that speaks most clearly for the repair.
 
     `picked` gets the family, the level's width, the repair's combination there, and the observed value's count.
     """
@@ -59,8 +59,8 @@ def _pick_tables(
                 same = lookup.numbers[mine, 3] if mine >= 0 else 0.0
                 contrast = np.log(lookup.numbers[theirs, 3] / max(same, 1.0)) - _COST_OF_A_CONDITION * width
                 contrast += 2 * np.log(shares[theirs, place])
-                # That a value is rare overall is the weakest of reasons.
-                contrast -= 100 * (width == 1)
+                # That a value is rare overall is the weakest of reasons, unless it is a typo.
+                contrast -= 100 * (width == 1 and not cells[cell, 3])
                 if contrast > best:
                     best = contrast
                     picked[cell, 0], picked[cell, 1], picked[cell, 2], picked[cell, 3] = family, width, theirs, same
@@ -97,15 +97,17 @@ class Explainer:
         networks, codes = self._networks, self._networks.encode(batch)
         columns = [batch.columns[variable.column] for variable in networks.variables]
         stated = np.array([v.can_be_stated(column) for v, column in zip(networks.variables, columns, strict=True)])
-        cells, picked = np.stack(judged[:3], axis=1), np.zeros((len(judged.rows), 4), np.int64)
+        cells, picked = (
+            np.stack([*judged[:3], judged.typo_shares > 0.5], axis=1),
+            np.zeros((len(judged.rows), 4), np.int64),
+        )
         _pick_tables(
             networks.lookup, self._shares, self._usable, codes, blamed, stated, cells, np.empty_like(codes[0]), picked
         )
         known = self._contexts = self._contexts if len(self._contexts) < _KEPT_CONTEXTS else {}
         explanations = []
-        details = judged.repair_shares.tolist(), (judged.typo_shares > 0.5).tolist()
-        for (row, number, repair), (*table, copies), confidence, is_typo in zip(
-            cells.tolist(), picked.tolist(), *details, strict=True
+        for (row, number, repair, is_typo), (*table, copies), confidence in zip(
+            cells.tolist(), picked.tolist(), judged.repair_shares.tolist(), strict=True
         ):
             if (key := (number, *table)) not in known:
                 known[key] = self._context(columns, *key)
@@ -151,7 +153,7 @@ def _reason(
         return f"{said}, a near spelling of {meant}, which {support}"
     if kind is Kind.UNSEEN:
         return f"{said}, which no other training row has; {support} {meant}"
-    if kind is Kind.MISSING or (2 * agree >= total and copies <= 1):
+    if 2 * agree >= total and (copies <= 1 or kind is Kind.MISSING):
         return f"{said}, but {support} {meant}"
     few = {0: "none has", 1: "only 1 has"}.get(copies, f"{copies:,} have")
     return f"{said}, but {support} {meant} and {few} {quote(observed, column)}"

@@ -19,8 +19,7 @@ from sqlad.laff.odds import WORTH_A_LOOK
 SURENESS = 10.0
 """An error counts towards a rate by this power of its chance, or a rate would feed on what is merely rare."""
 _ROUNDS = 2
-_LEAST_REAL_SHARE = 0.18
-_COPIED_ERRORS, _COPIES_FALL_OFF = 3.0, 2.7
+_COPIED_ERRORS, _COPIED_SHARE, _COPIES_FALL_OFF = 3.0, 0.02, 2.7
 _UNEVENNESS = 15.0
 """Error rates differ between contexts, which doubles the variance of a count of errors at this mean."""
 
@@ -53,9 +52,7 @@ class FamilyFit:
         The benefit of the doubt waits until the rates are `settled`: while they are too low, it would hide the errors.
         """
         fits, rows = [self._root], self.tables[0].counts.sum()
-        child_rates = rates[self.members[0]]
-        wrong_shares = child_rates * rows / np.maximum(self.tables[0].of_values(len(child_rates)), 1)
-        real_shares = np.minimum(1 - 1.5 * wrong_shares, _LEAST_REAL_SHARE) if settled else None
+        real_shares = _real_shares(self.tables[0], rates[self.members[0]]) if settled else None
         for width, level in enumerate(self._levels, 2):
             table, members = level.table, self.members[:width]
             noise = np.stack([rates[member][codes] for member, codes in zip(members, table.codes, strict=True)])
@@ -65,6 +62,12 @@ class FamilyFit:
             self.errors[width - 1, :width] = noise @ (distrusted / noise.sum(axis=0))
             fits.append(fit)
         return tuple(Level(table, fit.smoothing) for table, fit in zip(self.tables, fits, strict=True))
+
+
+def _real_shares(root: Table, rates: Floats) -> Floats:
+    """The least share of each value's rows to trust. It is low where so many errors are expected that they pile up."""
+    errors = rates * root.counts.sum()
+    return np.minimum(1 - 1.5 * errors / np.maximum(root.of_values(len(rates)), 1), np.where(errors < 4, 0.7, 0.18))
 
 
 def _fit_root(table: Table, trust: Floats, is_open: bool) -> _Fit:
@@ -88,6 +91,7 @@ class _LevelFit:
         coarse_keys = KeyTable(combine(coarse.codes, len(coarse.counts)))
         self.coarser = coarse_keys.find(combine(table.codes[:-1], len(table.counts)))
         self._counts, self._totals = table.counts.astype(np.float64), table.totals[0].astype(np.float64)
+        self._largest = table.totals.max(axis=0).astype(np.float64)
         self._shared = self._totals > 1
         self._new_below = coarse.counts[self.coarser] == 1
         self._first_time = (self._counts == 1) & self._shared & ~self._new_below
@@ -99,7 +103,10 @@ class _LevelFit:
         """`noise`, shaped as the table's codes, is the count that errors in each member are expected to add."""
         counts, totals, expected = self._counts, self._totals, noise.sum(axis=0)
         chances_below, trust_below = below.chances[self.coarser], below.trust[self.coarser]
-        fallback, by_noise = below.chances_by_others[self.coarser], _chance_of_count(counts, expected, all_noise)
+        fallback, by_noise = (
+            below.chances_by_others[self.coarser],
+            _chance_of_count(counts, self._largest, expected, all_noise),
+        )
         trust = trust_below * (counts > expected + 1)
         for _ in range(_ROUNDS):
             others = np.maximum(self._in_context(trust / counts) - trust / counts, 0)
@@ -164,11 +171,13 @@ class _LevelFit:
         return float(min(1.0, ((trust * self._new_below) @ self._shared + max(spread, 0.01)) / (expected + 1)))
 
 
-def _chance_of_count(counts: Floats, mean: Floats, all_noise: float) -> Floats:
+def _chance_of_count(counts: Floats, totals: Floats, mean: Floats, all_noise: float) -> Floats:
     """That errors with this mean leave this count: a widened Poisson, or one error that was copied."""
     excess = np.where(counts > mean, counts * np.log(counts / mean) - counts + mean, 0)
     poisson = np.exp(-np.minimum(excess / (1 + mean / _UNEVENNESS), 400)) / np.sqrt(2 * np.pi * counts + 1.1)
-    return poisson + (counts > 1) * _COPIED_ERRORS * mean / (all_noise * counts**_COPIES_FALL_OFF)
+    # Copies are a few, and a small part of the `totals` rows that they could have come from.
+    copies = _COPIED_ERRORS * np.exp(-counts / (_COPIED_SHARE * totals)) / counts**_COPIES_FALL_OFF
+    return poisson + (counts > 1) * copies * mean / all_noise
 
 
 def _chance_if_unrelated(counts: Floats, mean: Floats) -> Floats:

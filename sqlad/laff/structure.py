@@ -31,7 +31,8 @@ class Search:
         self._grouping = lru_cache(maxsize=256)(self._group)
         everyone = np.ones(self.width, np.bool_)
         pairs = np.stack([self._gains(child, (), everyone) for child in range(self.width)])
-        self._worth_trying = np.argsort(np.argsort(-(pairs + pairs.T), axis=1), axis=1) < _CANDIDATES
+        self._closest = np.argsort(-(pairs + pairs.T), axis=1, kind="stable")
+        self._worth_trying = np.stack([self._closest_among(child, everyone) for child in range(self.width)])
 
     def climb(self) -> list[Parents]:
         """Hill climbing from the empty graph, by adding, removing and reversing edges."""
@@ -48,7 +49,8 @@ class Search:
         graph: list[Parents] = [()] * self.width
         earlier = np.zeros(self.width, np.bool_)
         for child in order:
-            while (gains := self._gains(child, graph[child], earlier & self._worth_trying[child])).max() > 0:
+            candidates = self._closest_among(child, earlier)
+            while (gains := self._gains(child, graph[child], candidates)).max() > 0:
                 graph[child] += (int(gains.argmax()),)
             earlier[child] = True
         return graph
@@ -57,6 +59,11 @@ class Search:
         """What each parent adds to those before it, in nats a row."""
         steps = (self._gain(child, parents[:depth], parent) for depth, parent in enumerate(parents))
         return [(gain + self._edge_cost) / self._likelihood.rows for gain in steps]
+
+    def _closest_among(self, child: int, allowed: Bools) -> Bools:
+        chosen, closest = np.zeros(self.width, np.bool_), self._closest[child]
+        chosen[closest[allowed[closest]][:_CANDIDATES]] = True
+        return chosen
 
     def _moves(self, graph: list[Parents]) -> Iterator[tuple[float, dict[int, Parents]]]:
         ancestors = _ancestors(graph)

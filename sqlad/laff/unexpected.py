@@ -18,7 +18,7 @@ def unexpected_gap_rate(is_gap: Bools, counts: Ints, holders: Holders) -> float:
     share = counts[is_gap].sum() / max(counts.sum(), 1)
     if any(_determining_tables(is_gap, counts, holders)):
         return float(_ODDS * share)
-    return float(4 * share / (1 + (share / _RARE) ** 3))
+    return float(4 * share / (1 + (share / _RARE) ** 6))
 
 
 def contradicted_one_offs(counts: Ints, holders: Holders) -> Bools:
