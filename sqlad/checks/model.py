@@ -114,14 +114,15 @@ class ChecksPlan:
 
 def plan(sample: Batch) -> ChecksPlan:
     identities = propose_identities(sample)
-    orders = list(propose_orders(sample, [identity.uses for identity in identities]))
+    computed = [identity.uses for identity in identities]
+    orders = list(propose_orders(sample, computed))
     rules = (
         *propose_placeholders(sample),
         *propose_date_ranges(sample),
         *orders,
         *propose_elapsed(sample, orders),
         *identities,
-        *propose_signs(sample),
+        *propose_signs(sample, computed),
         *propose_scales(sample),
         *propose_readable(sample),
         *propose_written_dates(sample),

@@ -1,6 +1,6 @@
 """A negative number in a column that has none, such as an age of -39."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,8 +57,11 @@ class Sign(Rule):
         return offer_cells(batch, rows, self.column, self.odds(_MOST_ODDS), explain)
 
 
-def propose_signs(sample: Batch) -> Iterator[Sign]:
-    for position in (at for at, column in enumerate(sample.columns) if column.is_quantity):
+def propose_signs(sample: Batch, identities: Sequence[tuple[int, ...]]) -> Iterator[Sign]:
+    """A column of one of the `identities` needs none: a lost sign breaks the identity, and a real loss keeps it."""
+    for position, column in enumerate(sample.columns):
+        if not column.is_quantity or any(position in columns for columns in identities):
+            continue
         numbers = sample.numbers(position)
         negatives, positives = numbers[numbers < 0], numbers[numbers > 0]
         rank = _ROWS_FOR_EACH_NEGATIVE * (len(negatives) + 1)

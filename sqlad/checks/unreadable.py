@@ -18,6 +18,7 @@ from sqlad.findings.detector import Suspicions
 from sqlad.findings.finding import Explanation, Kind
 
 _CONVENTION_SHARE, _CONVENTION_ROWS = 0.01, 10
+_BOUND = r"^[<>≤≥]=? ?-?[\d.]+$|^[\d.]+\+$"
 _NUMBER_WITH_TRIMMINGS = re.compile(r"[$€£¥]?\s*(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)(?:\s*[$€£¥%]|\s+[a-zA-Z.]+)?")
 
 
@@ -70,5 +71,8 @@ def propose_readable(sample: Batch) -> Iterator[Readable]:
         if column.held_as_text and column.role not in (Role.IGNORED, Role.TEXT):
             tested, broken = Readable(position, ()).test(sample)
             words = sample.text(position).filter(broken).value_counts()
-            common = words.field("counts").to_numpy() >= max(_CONVENTION_ROWS, _CONVENTION_SHARE * tested.sum())
+            counts = words.field("counts").to_numpy()
+            common = counts >= max(_CONVENTION_ROWS, _CONVENTION_SHARE * tested.sum())
+            # A bound that recurs, such as a laboratory's '<0.5', is meant however rare it is.
+            common |= (counts > 1) & values.matches(words.field("values"), _BOUND)
             yield Readable(position, tuple(words.field("values").filter(common).to_pylist()))

@@ -59,7 +59,9 @@ def _describe(name: str, field: pa.Array, chosen: Role | None) -> Column:
     if held is Domain.TEXT:
         values.require_short(array, name)
         tally = array.value_counts()
-        tally = tally.filter(~values.stands_for_null(tally.field("values")))
+        stands_for_null = values.stands_for_null(tally.field("values"))
+        # Where a column has several such words and nothing else, they are its values.
+        tally = tally if len(tally) > 1 and stands_for_null.all() else tally.filter(~stands_for_null)
         distinct, counts = tally.field("values"), tally.field("counts").to_numpy()
         domain = _domain_in_text(distinct, counts, chosen)
     column = Column(name, Role.IGNORED, "", domain, held_as_text=domain is not held)

@@ -96,3 +96,8 @@ def test_a_frequent_word_among_numbers_is_a_note(check):
 def test_marks_that_mean_something_in_a_pattern_stay_text(check):
     values = [f"a.(b[{number:05}]\\*" for number in NUMBERS]
     assert list(check({"value": ["ax(b[00001]\\*", *values]}).findings()) == [(0, "value")]
+
+
+def test_a_bound_that_recurs_among_numbers_is_meant(check, rng):
+    levels = [*rng.lognormal(2, 0.5, 3000).round(1).astype(str), "<0.5", "<0.5", "high", "high"]
+    assert {finding.observed for finding in check({"level": levels}).findings().values()} == {"high"}

@@ -23,3 +23,9 @@ def test_refunds_are_left_alone_if_they_are_marked_or_not_rare(check, rng):
     marked = {"amount": np.where(places < 8, -amounts, amounts), "type": np.where(places < 8, "refund", "sale")}
     assert not check(marked).findings()
     assert not check({"amount": np.where(places < 50, -amounts, amounts)}).findings()
+
+
+def test_a_rare_loss_that_the_arithmetic_bears_out_is_left_alone(check, rng):
+    cost = rng.lognormal(3, 1, 5000).round(2)
+    price = (cost * np.where(np.arange(5000) < 3, 0.2, rng.uniform(1.2, 2, 5000))).round(2)
+    assert not check({"cost": cost, "price": price, "margin": (price - cost).round(2)}).findings()

@@ -42,11 +42,21 @@ def test_rows_of_nulls_and_a_column_of_nulls_come_out_as_they_went_in(rows):
     assert unjudged == [("no_day",), ("no_number",), ("no_text",)]
 
 
+def test_null_the_empty_string_and_the_word_null_are_told_apart(rows):
+    rows("""CREATE TABLE t AS
+            SELECT id, city, region,
+                   [NULL, '', 'NULL'][(id % 6 // 2 + if(id IN (0, 2, 4), 2, 0)) % 3 + 1] AS note
+            FROM orders WHERE id <> 12""")
+    found = [(row, column, observed, right) for row, column, _, observed, right in rows(FOUND.format("t"))]
+    assert found == [(0, "note", "NULL", None), (2, "note", None, ""), (4, "note", "", "NULL")]
+
+
 @pytest.mark.parametrize("column", ["city", "country", "region", "channel"])
 @pytest.mark.parametrize("copies", [1, 500])
 def test_an_unseen_category_does_not_get_its_neighbours_blamed(rows, column, copies):
     rows(f"""CALL sqlad_train(orders);
-             CREATE TABLE later AS SELECT * REPLACE ('Zanzibar' AS {column}) FROM orders WHERE id > 12 LIMIT {copies}""")
+             CREATE TABLE later AS
+             SELECT * REPLACE ('Zanzibar' AS {column}) FROM orders WHERE id > 12 LIMIT {copies}""")
     found = rows(FOUND.format("later, model := 'orders'"))
     assert {finding[1:4] for finding in found} == {(column, "unseen", "Zanzibar")}
 
@@ -106,7 +116,7 @@ def test_status_codes_are_categories_and_not_outliers(rows, status):
     assert rows(FOUND.format("t, model := 't'")) == []
 
 
-@pytest.mark.parametrize("count", [200_000])
+@pytest.mark.parametrize("count", [200, 200_000])
 def test_an_error_is_found_in_a_table_of_any_size(rows, orders_sql, count):
     rows("DROP TABLE orders;" + orders_sql.replace("range(3000)", f"range({count})"))
     found = rows(FOUND.format("orders"))

@@ -75,6 +75,25 @@ def test_several_errors_in_a_row_are_each_found(found):
     ]
 
 
+@pytest.mark.parametrize("wrong", ["Japan", "Frnace"])
+def test_an_error_that_is_repeated_a_few_times_is_still_found(found, wrong):
+    findings = found(f"country = '{wrong}' WHERE id IN (0, 72, 144, 216)")
+    assert [(row, column, right) for row, column, _, _, right in findings] == [
+        (row, "country", "France") for row in (0, 72, 144, 216)
+    ]
+
+
+def test_errors_in_one_row_of_twenty_are_found_and_repaired(found):
+    findings = found(
+        "country = if(country = 'Japan', 'France', 'Japan') WHERE id % 41 = 0",
+        "supplier = if(supplier = 'Ferro', 'Anvil', 'Ferro') WHERE id % 43 = 1",
+    )
+    assert {(row, column) for row, column, *_ in findings} == {
+        *((row, "country") for row in range(0, 3600, 41)),
+        *((row, "supplier") for row in range(1, 3600, 43)),
+    }
+
+
 def test_a_rare_value_that_fits_its_row_is_no_finding(found):
     assert (
         found("city = 'Lille' WHERE id % 180 = 0 AND id > 0; UPDATE truth SET city = 'Lille' WHERE id % 180 = 0") == []
@@ -87,6 +106,19 @@ def test_a_number_is_evidence_for_a_category(rows):
             FROM (SELECT id, (if(id % 2 = 1, 20, 5000) + id * 37 % 4001 / 9)::DOUBLE AS grams FROM range(4000) r(id));
             CALL laff_train(parcels)""")
     assert rows(FOUND.replace("shop", "parcels")) == [(5, "service", "conflict", "freight", "letter")]
+
+
+@pytest.mark.slow
+def test_a_column_of_100_000_values_determines_another(rows):
+    rows("""CREATE TABLE shop AS
+            SELECT id, 'Z' || zip AS zip,
+                   'town ' || md5(((zip + (id IN (17, 400_003))::INT) % 2000)::VARCHAR)[:8] AS city,
+                   'state ' || zip % 40 AS state
+            FROM (SELECT id, id % 100_000 AS zip FROM range(600_000) r(id));
+            CALL laff_train(shop)""")
+    assert [finding[:2] for finding in rows(FOUND)] == [(17, "city"), (400_003, "city")]
+    predicted = "SELECT laff_predict({'zip': ?}, 'city', 'shop').candidates[1].value"
+    assert rows(predicted, "Z99999") == rows("SELECT city FROM shop WHERE id = 99_999")
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,7 @@ def assert_evidence_is_true(con):
 @given(
     seed=st.integers(0, 999),
     words=st.lists(st.none() | st.sampled_from(AWKWARD) | st.text(max_size=5), min_size=5, max_size=5, unique=True),
-    rule=st.sampled_from(["calibrated"]),
+    rule=st.sampled_from(["calibrated", "paper"]),
 )
 def test_evidence_is_true_for_awkward_values(database, seed, words, rule):
     make_table(database, seed, "k + n / 1000", words)
@@ -141,7 +141,7 @@ def test_a_result_depends_on_the_model_and_the_row_alone(database, seed, value, 
         assert all(0 <= finding["confidence"] <= finding["score"] <= 1 for finding in checked["findings"])
 
 
-@pytest.mark.parametrize("rule", ["calibrated"])
+@pytest.mark.parametrize("rule", ["calibrated", "paper"])
 def test_results_survive_refitting_reloading_and_any_thread_count(tmp_path, rule):
     digest = "SELECT sum(hash(id, c)), count(*) FILTER (c.is_anomaly) FROM (SELECT id, laff_check(t, ?) AS c FROM t)"
     with sqlad.connect(tmp_path / "t.duckdb", config={"threads": 1}) as con:
