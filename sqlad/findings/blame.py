@@ -18,6 +18,8 @@ BAR = 1.5
 """The odds that a row must reach, of holding a wrong cell, before one is blamed."""
 MOST_FINDINGS_PER_ROW = 8
 _SPLIT_SHARE = 0.15
+_CORROBORATION = 5.0
+"""Each detector's odds have paid for the rarity of errors. A second witness to one cell need not pay in full again."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def _gather(offers: Sequence[Suspicions], places: Ints, width: int) -> _Round:
         cells = rows, offer.columns[present]
         offered = np.minimum(offer.odds[present], 1e30)
         odds[cells] = np.maximum(odds[cells], offered)
-        weights[cells] += offered * (1 + weights[cells])
+        weights[cells] += offered * (1 + _CORROBORATION * weights[cells])
     return _Round(offers, odds, weights)
 
 

@@ -22,14 +22,8 @@ def planted_and_found(tmp_path_factory):
 
 def test_the_planted_errors_are_found_and_next_to_nothing_else(planted_and_found):
     planted, found = planted_and_found
-    assert {column for _, column in planted - found} <= {"currency"}
-    assert len(found - planted) <= 1
-
-
-@pytest.mark.xfail(reason="LAFF leaves a London order in EUR below the bar for a finding")
-def test_the_wrong_currency_is_found_too(planted_and_found):
-    planted, found = planted_and_found
     assert planted <= found
+    assert len(found - planted) <= 1
 
 
 def test_the_demo_audits_and_says_where_the_report_is(tmp_path):

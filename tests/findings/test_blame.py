@@ -77,6 +77,10 @@ def test_the_cell_that_two_detectors_name_is_blamed_and_the_surer_one_speaks():
     assert (finding.column_name, finding.reason) == ("b", "surer")
 
 
+def test_a_weak_second_witness_settles_a_close_call():
+    assert named(blame(Rule({"a": 400, "b": 200}), Rule({"b": 0.8}))) == ["b"]
+
+
 def test_a_cell_that_is_not_reportable_takes_the_blame_in_silence():
     assert named(blame(Rule({"a": 5, "b": 500}, silent_on="b"))) == []
 
