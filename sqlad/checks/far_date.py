@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sqlad.arrays import Bools, Floats
-from sqlad.checks.rule import Rule, offer_cells
+from sqlad.checks.rule import ColumnRule, offer_cells
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Domain, Role
 from sqlad.columns.placeholders import YEAR, is_stock_value
@@ -21,10 +21,9 @@ _LEAST_MARGIN = 20 * YEAR
 
 
 @dataclass(frozen=True)
-class DateRange(Rule):
+class DateRange(ColumnRule):
     """`column` lies within `margin` of the span from `first` to `last`. All are in seconds."""
 
-    column: int
     first: float
     last: float
     margin: float
@@ -32,10 +31,6 @@ class DateRange(Rule):
     def __post_init__(self) -> None:
         super().__post_init__()
         require(self.first <= self.last and self.margin > 0, "a range of dates")
-
-    @property
-    def uses(self) -> tuple[int, ...]:
-        return (self.column,)
 
     @property
     def most_exceptions(self) -> float:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlad.arrays import Bools
-from sqlad.checks.rule import Rule, offer_cells
+from sqlad.checks.rule import ColumnRule, offer_cells
 from sqlad.checks.shapes import EMAIL, MOST_STRAYS, Values, learn_pattern
 from sqlad.columns import values
 from sqlad.columns.batch import Batch
@@ -23,10 +23,9 @@ _MOST_ODDS = 20.0
 
 
 @dataclass(frozen=True)
-class Format(Rule):
+class Format(ColumnRule):
     """`column` matches `pattern`, a regular expression, unless it stands for NULL."""
 
-    column: int
     pattern: str
     prefix: str
     """What every match starts with."""
@@ -41,10 +40,6 @@ class Format(Rule):
         except pa.ArrowInvalid:
             fits = False
         require(fits and self.distinct > 0, "a format")
-
-    @property
-    def uses(self) -> tuple[int, ...]:
-        return (self.column,)
 
     @property
     def most_exceptions(self) -> float:

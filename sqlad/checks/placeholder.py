@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sqlad.arrays import Bools
-from sqlad.checks.rule import Rule, offer_cells
+from sqlad.checks.rule import ColumnRule, offer_cells
 from sqlad.columns.batch import Batch
 from sqlad.columns.placeholders import can_hold_placeholders, is_stock_value
 from sqlad.columns.spelling import spell_number
@@ -18,10 +18,9 @@ _STOCK_ODDS, _OTHER_ODDS = 200.0, 20.0
 
 
 @dataclass(frozen=True)
-class Placeholder(Rule):
+class Placeholder(ColumnRule):
     """`column` is not `value`."""
 
-    column: int
     value: float
     low: float
     high: float
@@ -30,10 +29,6 @@ class Placeholder(Rule):
     def __post_init__(self) -> None:
         super().__post_init__()
         require(np.isfinite((self.value, self.low, self.high)).all(), "a placeholder")
-
-    @property
-    def uses(self) -> tuple[int, ...]:
-        return (self.column,)
 
     @property
     def is_convention(self) -> bool:

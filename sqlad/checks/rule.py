@@ -63,6 +63,17 @@ class Rule(ABC):
         return f"{self.held:,} of {self.tested:,} rows"
 
 
+@dataclass(frozen=True)
+class ColumnRule(Rule):
+    """A rule about one column on its own."""
+
+    column: int
+
+    @property
+    def uses(self) -> tuple[int, ...]:
+        return (self.column,)
+
+
 def offer(rows: Ints, columns: Sequence[int], odds: Floats, explain: Callable[[int, int], Explanation]) -> Suspicions:
     """Suspect each of `columns` in each of `rows`. `odds` has the shape (rows, columns), and `explain` its indexes."""
     width = len(columns)

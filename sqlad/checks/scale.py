@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sqlad.arrays import Bools
-from sqlad.checks.rule import Rule, offer_cells
+from sqlad.checks.rule import ColumnRule, offer_cells
 from sqlad.columns.batch import Batch
 from sqlad.columns.classes import form_a_class
 from sqlad.columns.column import Role
@@ -25,20 +25,15 @@ _MARGIN = 12
 
 
 @dataclass(frozen=True)
-class Scale(Rule):
+class Scale(ColumnRule):
     """`column` lies within `_MARGIN` of the steps from `low` to `high`."""
 
-    column: int
     low: float
     high: float
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require(0 < self.high - self.low <= _MOST_STEPS, "a scale")
-
-    @property
-    def uses(self) -> tuple[int, ...]:
-        return (self.column,)
 
     @property
     def most_exceptions(self) -> float:

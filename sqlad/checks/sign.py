@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sqlad.arrays import Bools
-from sqlad.checks.rule import Rule, offer_cells
+from sqlad.checks.rule import ColumnRule, offer_cells
 from sqlad.columns.batch import Batch
 from sqlad.columns.classes import form_a_class
 from sqlad.errors import require
@@ -20,20 +20,15 @@ _MOST_ODDS = 10.0
 
 
 @dataclass(frozen=True)
-class Sign(Rule):
+class Sign(ColumnRule):
     """`column` is not negative."""
 
-    column: int
     reach: float
     """How far below zero the column's own tail might go. Negatives within it are not findings."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require(self.reach >= 0, "a sign")
-
-    @property
-    def uses(self) -> tuple[int, ...]:
-        return (self.column,)
 
     @property
     def most_exceptions(self) -> float:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlad.arrays import Bools
-from sqlad.checks.rule import Rule, offer_cells
+from sqlad.checks.rule import ColumnRule, offer_cells
 from sqlad.columns import values
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Role
@@ -23,16 +23,11 @@ _NUMBER_WITH_TRIMMINGS = re.compile(r"[$€£¥]?\s*(-?(?:\d{1,3}(?:,\d{3})+|\d+
 
 
 @dataclass(frozen=True)
-class Readable(Rule):
+class Readable(ColumnRule):
     """The text in `column` reads as a number or as a date, whichever the column holds."""
 
-    column: int
     conventions: tuple[str, ...]
     """Words that the column holds so often that they are meant, such as 'unknown' or '10+'."""
-
-    @property
-    def uses(self) -> tuple[int, ...]:
-        return (self.column,)
 
     def test(self, batch: Batch) -> tuple[Bools, Bools]:
         tested = ~np.isnan(batch.raw_numbers(self.column))

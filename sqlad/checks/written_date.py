@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlad.arrays import Bools
-from sqlad.checks.rule import Rule, offer_cells
+from sqlad.checks.rule import ColumnRule, offer_cells
 from sqlad.columns import values
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Domain, Role
@@ -22,15 +22,10 @@ _PROBED_ROWS = 200
 
 
 @dataclass(frozen=True)
-class WrittenDate(Rule):
+class WrittenDate(ColumnRule):
     """Where `column` is written as a date with the year last, that day exists."""
 
-    column: int
     day_first: bool
-
-    @property
-    def uses(self) -> tuple[int, ...]:
-        return (self.column,)
 
     @property
     def most_exceptions(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from sqlad.arrays import Floats, Keys
 from sqlad.columns.batch import Batch
-from sqlad.columns.column import Column, Domain, position_of
+from sqlad.columns.column import Column, Domain, Role, position_of
 from sqlad.columns.hashing import group
 from sqlad.dlof import cutoff
 from sqlad.dlof.blocks import Blocks
@@ -99,6 +99,9 @@ def _positions(names: Sequence[str], columns: Sequence[Column], option: str) -> 
 def _features(columns: Sequence[Column], options: DlofOptions, by: tuple[int, ...]) -> tuple[int, ...]:
     if options.features is None:
         features = tuple(at for at, column in enumerate(columns) if column.is_quantity and at not in by)
+        # Numbers that are all alike have no outliers, which is an answer and not an error.
+        alike = (at for at, column in enumerate(columns) if column.role is Role.IGNORED and column.domain.is_number)
+        features = features or tuple(at for at in alike if at not in by)
     else:
         features = _positions(options.features, columns, "features")
     if not features:

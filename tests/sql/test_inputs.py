@@ -19,7 +19,7 @@ def test_beside_identical_rows_the_real_outlier_ranks_first(rows, method):
     assert rows("SELECT id FROM sqlad_anomalies(t)") == [(601,)]
 
 
-@pytest.mark.parametrize("values", [[1.0, 1.0, 1.0, 1.0, 1.01, 1.01], [1.0] * 5 + [1.01], [1.0]])
+@pytest.mark.parametrize("values", [[1.0, 1.0, 1.0, 1.0, 1.01, 1.01], [1.0] * 5 + [1.01], [1.0] * 6, [1.0]])
 def test_a_few_rows_with_close_values_flag_nothing(rows, values):
     rows("CREATE TABLE t AS SELECT x, 'v' || x AS word FROM unnest(?) u(x)", values)
     rows("CALL sqlad_train(t); CALL laff_train(t, name := 'paper', rule := 'paper')")

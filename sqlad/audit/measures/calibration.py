@@ -69,7 +69,11 @@ class Calibration:
         odds = fit_odds(observed, self._chances)
         for clock in self._clocks:
             # Later rows will go on the same way, and a counter will pass any fence.
-            trend = _rank_correlation(clock[judged][:_TREND_ROWS], distances[:_TREND_ROWS])
+            times = clock[judged][:_TREND_ROWS]
+            trend = _rank_correlation(times, distances[:_TREND_ROWS])
+            # Within a segment such as a month a counter shows no trend, but the last month is not over.
+            if expectation.segments and abs(overall := _rank_correlation(times, values[:_TREND_ROWS])) > _COUNTER:
+                trend = overall
             if abs(trend) > _DRIFT:
                 side = odds[int(trend > 0)]
                 np.minimum(side, 0 if abs(trend) > _COUNTER else wild_odds(_DRIFT_FENCE), out=side)

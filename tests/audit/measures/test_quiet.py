@@ -42,3 +42,10 @@ def test_a_jump_in_a_relation_is_no_error(audit, rng):
 def test_a_rare_dear_product_is_no_error(audit, rng):
     kind = np.where(TIME < 0.003, "yacht", rng.choice(["oar", "rope"], ROWS))
     assert audit({"kind": kind, "price": np.where(kind == "yacht", 1e6, 20) * rng.lognormal(0, 0.2, ROWS)}) == {}
+
+
+def test_a_counter_goes_on_rising_within_the_last_month(audit):
+    day = np.datetime64("2024-01-01") + (TIME * 360).astype(int)
+    columns = {"day": day, "month": day.astype("datetime64[M]").astype(str), "entry": np.arange(ROWS) // 2}
+    past, later = ({name: column[rows] for name, column in columns.items()} for rows in (TIME < 0.77, TIME >= 0.77))
+    assert audit(past, later) == {}
