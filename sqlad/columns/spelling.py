@@ -2,7 +2,6 @@
 
 import math
 from datetime import datetime, timedelta
-from functools import lru_cache
 
 from sqlad.columns.column import Column, Domain
 
@@ -35,20 +34,14 @@ def quote(value: str | None, column: Column) -> str:
     return f"'{value}'" if len(value) <= _LONGEST_QUOTE else f"'{value[:_LONGEST_QUOTE]}...'"
 
 
-@lru_cache(maxsize=4096)
 def identifier(name: str) -> str:
-    from sqlglot import exp
-
-    return exp.to_identifier(name, quoted=True).sql("duckdb")
+    return '"' + name.replace('"', '""') + '"'
 
 
-@lru_cache(maxsize=4096)
 def literal(text: str) -> str:
     """A string literal, which DuckDB casts to the type of the column that it is compared with."""
-    from sqlglot import exp
-
     # DuckDB's parser ends a statement at a NUL character, even inside quotes.
-    parts = [exp.Literal.string(part).sql("duckdb") for part in text.split("\0")]
+    parts = ["'" + part.replace("'", "''") + "'" for part in text.split("\0")]
     return parts[0] if len(parts) == 1 else f"({' || chr(0) || '.join(parts)})"
 
 

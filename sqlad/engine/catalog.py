@@ -13,7 +13,8 @@ import pyarrow as pa
 
 from sqlad.audit.feedback import Acceptance
 from sqlad.audit.model import Model
-from sqlad.engine.database import Database, quoted
+from sqlad.columns.spelling import identifier
+from sqlad.engine.database import Database
 from sqlad.engine.macros import read_sql
 from sqlad.errors import InputError, ModelError
 from sqlad.store.format import FORMAT, dump, load
@@ -56,7 +57,7 @@ class Catalog:
     @property
     def _table(self) -> str:
         # All three parts, because the database may be called sqlad too.
-        return f"{quoted(self.home)}.sqlad.models"
+        return f"{identifier(self.home)}.sqlad.models"
 
     def is_read_only(self) -> bool | None:
         """None if the database is no longer attached."""
@@ -79,7 +80,7 @@ class Catalog:
     def create(self) -> None:
         with self._writing, self.database.cursor() as cursor:
             self._exists(cursor)
-            schema = f"{quoted(self.home)}.sqlad"
+            schema = f"{identifier(self.home)}.sqlad"
             cursor.execute(f"BEGIN; CREATE SCHEMA IF NOT EXISTS {schema}; USE {schema}; {read_sql('catalog')} COMMIT")
 
     def versions(self) -> list[Version]:
@@ -103,7 +104,10 @@ class Catalog:
 
     def accepted(self, names: Sequence[str]) -> list[Acceptance]:
         """The rows of `sqlad.accepted` that name no model, or one of `names`."""
-        table, fields = f"{quoted(self.home)}.sqlad.accepted", ", ".join(f"{f}::VARCHAR" for f in Acceptance._fields)
+        table, fields = (
+            f"{identifier(self.home)}.sqlad.accepted",
+            ", ".join(f"{f}::VARCHAR" for f in Acceptance._fields),
+        )
         with self.database.cursor() as cursor:
             if not self._has_table(cursor, "accepted"):
                 return []
@@ -176,7 +180,9 @@ class Catalog:
             {"home": self.home, "name": name},
         ).fetchall()
         if any(sql is None or "GENERATED ALWAYS" in sql or "CHECK(" in sql for (sql,) in found):
-            raise ModelError(f"{quoted(self.home)}.sqlad.{name} is not a table that sqlad made; rename it or drop it.")
+            raise ModelError(
+                f"{identifier(self.home)}.sqlad.{name} is not a table that sqlad made; rename it or drop it."
+            )
         return bool(found)
 
 

@@ -10,11 +10,6 @@ import duckdb
 from sqlad.errors import SqladError
 
 
-def quoted(name: str) -> str:
-    """A database's name for SQL. Registering does not wait for sqlglot to load for this alone."""
-    return '"' + name.replace('"', '""') + '"'
-
-
 def own_cursor(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     """A cursor on which DuckDB's functions and ours come before any macros that came with the file."""
     # Closing a connection closes its cursors, or fails if one is at work. A cursor's cursor, once orphaned, is free.

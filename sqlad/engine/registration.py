@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from sqlad.audit.model import Method, Model
-from sqlad.engine.database import own_cursor, quoted
+from sqlad.columns.spelling import identifier
+from sqlad.engine.database import own_cursor
 from sqlad.engine.functions import UDFS
 from sqlad.engine.instance import Instance
 from sqlad.engine.macros import create_macros, drop_macros
@@ -49,7 +50,7 @@ def register(connection: duckdb.DuckDBPyConnection, persist: bool = True) -> Non
         catalog = _instance(cursor, current).adopt(connection, current)
         if persist and not catalog.is_read_only():
             catalog.create()
-            cursor.execute(f"USE {quoted(catalog.home)}.main; BEGIN; {create_macros(temporary=False)} COMMIT")
+            cursor.execute(f"USE {identifier(catalog.home)}.main; BEGIN; {create_macros(temporary=False)} COMMIT")
     # These work after USE and on a read-only database, and they hide any macros of the same names in a file.
     connection.execute(create_macros(temporary=True))
 
@@ -59,7 +60,7 @@ def unregister(connection: duckdb.DuckDBPyConnection) -> None:
     current = _current_database(connection)
     with _lock, own_cursor(connection) as cursor:
         catalog = _instance(cursor, current).adopt(connection, current)
-    connection.execute(drop_macros("temp") + ("" if catalog.is_read_only() else drop_macros(quoted(catalog.home))))
+    connection.execute(drop_macros("temp") + ("" if catalog.is_read_only() else drop_macros(identifier(catalog.home))))
 
 
 def models_of(connection: duckdb.DuckDBPyConnection) -> Models:

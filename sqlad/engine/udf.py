@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
+from sqlad.columns.spelling import identifier
 from sqlad.columns.values import plain
-from sqlad.engine.database import quoted
 from sqlad.errors import SqladError
 
 _SQL_TYPES = {
@@ -49,7 +49,7 @@ def create(cursor: duckdb.DuckDBPyConnection, udf: Udf, bound: Callable[..., pa.
 
 def _sql_type(kind: pa.DataType) -> str:
     if pa.types.is_struct(kind):
-        return f"STRUCT({', '.join(f'{quoted(field.name)} {_sql_type(field.type)}' for field in kind)})"
+        return f"STRUCT({', '.join(f'{identifier(field.name)} {_sql_type(field.type)}' for field in kind)})"
     if pa.types.is_map(kind):
         return f"MAP({_sql_type(kind.key_type)}, {_sql_type(kind.item_type)})"
     return f"{_sql_type(kind.value_type)}[]" if pa.types.is_list(kind) else _SQL_TYPES[kind]

@@ -8,8 +8,7 @@ import pyarrow as pa
 
 from sqlad.audit.summary import NOT_JUDGED, Line
 from sqlad.cli.reading.source import FILE, PLACE, Source, new_name
-from sqlad.columns.spelling import literal
-from sqlad.engine.database import quoted
+from sqlad.columns.spelling import identifier, literal
 from sqlad.report.result import ColumnUse, Dependency, TableAudit
 
 _PLAIN_TYPES = re.compile("U?(TINY|SMALL|BIG)INT|U?INTEGER|DOUBLE|BOOLEAN")
@@ -87,7 +86,7 @@ class Examination:
     def _findings(self, shown: list[str], wanted: str) -> pa.Table:
         def cell(name: str) -> str:
             cast = "" if _PLAIN_TYPES.fullmatch(self.source.columns[name]) else "::VARCHAR"
-            return f"{literal(name)}: record.{quoted(name)}{cast}"
+            return f"{literal(name)}: record.{identifier(name)}{cast}"
 
         record = f"{{{', '.join(map(cell, shown))}}}" if shown else "NULL"
         return self.connection.sql(

@@ -6,7 +6,7 @@ import duckdb
 import pyarrow as pa
 
 import sqlad
-from sqlad.engine.database import quoted
+from sqlad.columns.spelling import identifier
 from sqlad.errors import InputError
 
 # The file may be anyone's, so whatever its `sqlad.models` turns out to be can reach nothing else.
@@ -51,4 +51,4 @@ def save_models(models: pa.Table, path: Path) -> list[str]:
 
 def _catalog(connection: duckdb.DuckDBPyConnection) -> str:
     """With the database's name, since that may be sqlad too."""
-    return f"{quoted(connection.execute('SELECT system.main.current_database()').fetchall()[0][0])}.sqlad.models"
+    return f"{identifier(connection.execute('SELECT system.main.current_database()').fetchall()[0][0])}.sqlad.models"

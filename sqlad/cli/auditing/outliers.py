@@ -2,8 +2,7 @@
 
 from sqlad.cli.auditing.examination import Examination
 from sqlad.cli.reading.source import FILE, PLACE, new_name
-from sqlad.columns.spelling import literal
-from sqlad.engine.database import quoted
+from sqlad.columns.spelling import identifier, literal
 from sqlad.report.result import Outlier, Outliers
 
 _MOST_TYPES, _MOST_OF_A_TYPE, _SAMPLE_ROWS = 24, 200, 2_000
@@ -32,7 +31,7 @@ def find_outliers(examination: Examination) -> Outliers | None:
         return Outliers([], [], {}, [])
     if not spelled.keys().isdisjoint(map(str.lower, examination.exclude)):
         return None
-    numbers = f"[{', '.join(f'try_cast({quoted(name)} AS DOUBLE)' for name in features)}]"
+    numbers = f"[{', '.join(f'try_cast({identifier(name)} AS DOUBLE)' for name in features)}]"
     factors = f"[{', '.join(f'dlof_factors[{literal(name)}]' for name in features)}]"
     worst = connection.execute(
         f"SELECT {FILE}, {PLACE}, dlof_type, dlof_score, dlof_subspace, dlof_reason, {numbers}, {factors} FROM {table} "

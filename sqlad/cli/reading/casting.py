@@ -13,8 +13,7 @@ import pyarrow.compute as pc
 from sqlad.cli.reading.source import FILE, PLACE, ReadOptions, Source, columns_of, new_name
 from sqlad.cli.reading.spelling import Respelling, respell
 from sqlad.columns import values
-from sqlad.columns.spelling import literal
-from sqlad.engine.database import quoted
+from sqlad.columns.spelling import identifier, literal
 from sqlad.errors import InputError
 
 _SAMPLE_ROWS = 20_000
@@ -41,7 +40,9 @@ def typed(connection: duckdb.DuckDBPyConnection, text: Source, options: ReadOpti
             raise InputError(f"{respelling.doubt} (or --role, if they are something else).")
     view = _respelled(connection, text, respellings)
     types = _types(connection, view.located, list(respellings))
-    casts = {name: f"if({_is_gap(quoted(name))}, NULL, trim({quoted(name)}))::{kind}" for name, kind in types.items()}
+    casts = {
+        name: f"if({_is_gap(identifier(name))}, NULL, trim({identifier(name)}))::{kind}" for name, kind in types.items()
+    }
     table = new_name()
     connection.execute(f"CREATE TABLE {table} AS {_select(text, casts)} FROM {view.located}")
     connection.execute(f"DROP VIEW {view.located}; DROP TABLE {text.located}")
@@ -67,21 +68,21 @@ def _respellings(
 def _filled(connection: duckdb.DuckDBPyConnection, names: list[str], rows: str) -> dict[str, pa.Array]:
     if not names:
         return {}
-    table = connection.sql(f"SELECT {', '.join(map(quoted, names))} FROM {rows}").to_arrow_table()
+    table = connection.sql(f"SELECT {', '.join(map(identifier, names))} FROM {rows}").to_arrow_table()
     trimmed = [pc.utf8_trim(values.plain(column).drop_null(), " ") for column in table.columns]
     return {name: text.filter(~values.stands_for_null(text)) for name, text in zip(names, trimmed, strict=True)}
 
 
 def _respelled(connection: duckdb.DuckDBPyConnection, source: Source, respellings: dict[str, Respelling]) -> Source:
     view = new_name()
-    cells = {name: respelling.of(quoted(name)) for name, respelling in respellings.items()}
+    cells = {name: respelling.of(identifier(name)) for name, respelling in respellings.items()}
     connection.execute(f"CREATE VIEW {view} AS {_select(source, cells)} FROM {source.located}")
     doubts = [f"{each.doubt} to have them judged as such." for each in respellings.values() if each.doubt]
     return replace(source, located=view, notes=(*source.notes, *doubts))
 
 
 def _select(source: Source, cells: dict[str, str]) -> str:
-    listed = ", ".join(f"{cells.get(name, quoted(name))} AS {quoted(name)}" for name in source.columns)
+    listed = ", ".join(f"{cells.get(name, identifier(name))} AS {identifier(name)}" for name in source.columns)
     return f"SELECT {listed}, {FILE}, {PLACE}"
 
 
@@ -98,7 +99,7 @@ def _types(connection: duckdb.DuckDBPyConnection, relation: str, names: list[str
             likely[name] = kind
     if not likely:
         return {}
-    fits = ", ".join(f"bool_and({_fits(quoted(name), kind)})" for name, kind in likely.items())
+    fits = ", ".join(f"bool_and({_fits(identifier(name), kind)})" for name, kind in likely.items())
     holds = connection.execute(f"SELECT {fits} FROM {relation}").fetchall()[0]
     return {name: kind for (name, kind), held in zip(likely.items(), holds, strict=True) if held}
 

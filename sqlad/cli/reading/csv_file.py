@@ -11,8 +11,7 @@ from sqlad.arrays import Ints
 from sqlad.cli.reading.dialect import Dialect, quoting, sniff
 from sqlad.cli.reading.lines import filled_lines, filled_spans, only, open_text, true_line, with_lines
 from sqlad.cli.reading.source import PLACE, ReadOptions, TextTable, new_name
-from sqlad.columns.spelling import literal
-from sqlad.engine.database import quoted
+from sqlad.columns.spelling import identifier, literal
 from sqlad.errors import InputError
 
 _UNNAMED = re.compile(r"column\d+")
@@ -43,7 +42,7 @@ def read_csv(connection: duckdb.DuckDBPyConnection, shown: Path, options: ReadOp
         notes.append(f"{shown}: took line {dialect.skip + 1} for the header and left out what is above; see --skip.")
     starts = _start_lines(connection, table, dialect, lines[lines > dialect.skip], shown)
     names = _named_or_filled(connection, table, dialect, shown, options)
-    listed = ", ".join(map(quoted, names))
+    listed = ", ".join(map(identifier, names))
     query = f"SELECT {listed}, {PLACE} FROM {with_lines(connection, table, starts)} WHERE coalesce({listed}) NOTNULL"
     return TextTable(query, names, [each for each in (dialect.date_format, dialect.timestamp_format) if each], notes)
 
@@ -102,7 +101,7 @@ def _what_to_do(fault: str, dialect: Dialect) -> str:
 
 def _require_one_column(connection: duckdb.DuckDBPyConnection, table: str, name: str, path: Path) -> None:
     """One column is also what the sniffer settles for when no separator works."""
-    has_separators = f"regexp_matches({quoted(name)}, '[;|\t]|,.*,')"
+    has_separators = f"regexp_matches({identifier(name)}, '[;|\t]|,.*,')"
     ((share,),) = connection.execute(f"SELECT coalesce(avg({has_separators}::INT), 0) FROM {table}").fetchall()
     if share > 0.5 or re.search("[,;|\t]", name):
         raise InputError(
@@ -113,7 +112,7 @@ def _require_one_column(connection: duckdb.DuckDBPyConnection, table: str, name:
 
 def _start_lines(connection: duckdb.DuckDBPyConnection, table: str, dialect: Dialect, lines: Ints, path: Path) -> Ints:
     """Also proves that the reader dropped nothing: the records must take up exactly the lines that hold anything."""
-    fields = list(map(quoted, dialect.names))
+    fields = list(map(identifier, dialect.names))
     if len(fields) == 1:  # Only then does the reader give a row for a blank line.
         connection.execute(f"DELETE FROM {table} WHERE coalesce(trim({fields[0]}), '') = ''")
     if dialect.header:

@@ -7,8 +7,7 @@ import duckdb
 
 from sqlad.cli.reading.casting import respelled
 from sqlad.cli.reading.source import FILE, PLACE, ReadOptions, Source, columns_of, new_name
-from sqlad.columns.spelling import literal
-from sqlad.engine.database import quoted
+from sqlad.columns.spelling import identifier, literal
 from sqlad.errors import InputError
 
 _MOST_LISTED = 30
@@ -23,7 +22,7 @@ class AttachedDatabase:
             f"WHERE table_catalog = '{self._alias}' ORDER BY ALL"
         ).fetchall()
         self._tables = {
-            name if schema == "main" else f"{schema}.{name}": (f"{quoted(schema)}.{quoted(name)}", is_view)
+            name if schema == "main" else f"{schema}.{name}": (f"{identifier(schema)}.{identifier(name)}", is_view)
             for schema, name, is_view in listed
             if schema != "sqlad"
         }

@@ -6,8 +6,7 @@ import duckdb
 
 from sqlad.cli.reading.lines import filled_lines, only, with_lines
 from sqlad.cli.reading.source import PLACE, TextTable, columns_of, new_name
-from sqlad.columns.spelling import literal
-from sqlad.engine.database import quoted
+from sqlad.columns.spelling import identifier, literal
 from sqlad.errors import InputError
 
 # Every field of every object is a column, however few have it.
@@ -30,7 +29,7 @@ def read_json(connection: duckdb.DuckDBPyConnection, path: Path, has_lines: bool
     if rows == 1 and nested:
         raise InputError(f"{path} holds one object; save its list of rows ({nested[0]!r}?) as a file of its own.")
     cells = ", ".join(
-        f"CAST({quoted(name)} AS {kind}) AS {quoted(name)}" if name in nested else quoted(name)
+        f"CAST({identifier(name)} AS {kind}) AS {identifier(name)}" if name in nested else identifier(name)
         for name, kind in types.items()
     )
     if not has_lines:
