@@ -66,7 +66,7 @@ def propose_scales(sample: Batch) -> Iterator[Scale]:
         if known.sum() < _FEWEST_ROWS:
             continue
         distinct = np.unique(numbers[known])
-        steps = max(np.split(distinct, np.flatnonzero(np.diff(distinct) != 1) + 1), key=len)
+        steps = max(np.split(distinct, np.flatnonzero(distinct[1:] != distinct[:-1] + 1) + 1), key=len)
         if not 3 <= len(steps) <= _MOST_STEPS:
             continue
         scale = Scale(position, float(steps[0]), float(steps[-1]))

@@ -146,7 +146,7 @@ def _describe_numbers(column: Column, numbers: Floats) -> Column:
     # Judged by the values that most rows hold, so that a few wrong numbers do not change the role.
     by_count = np.argsort(-counts, kind="stable")
     usual = by_count[: np.searchsorted(np.cumsum(counts[by_count]), 0.99 * len(numbers)) + 1]
-    consecutive = len(usual) > 2 and np.median(np.diff(np.sort(distinct[usual]))) == 1
+    consecutive = len(usual) > 2 and _steps_by_one(np.sort(distinct[usual]))
     if len(usual) > (_SHORT_SCALE if consecutive else _FEW_CODES) or np.median(counts[usual]) < 5:
         return measure
     if len(distinct) > 2 * _FEW_CODES:
@@ -162,13 +162,18 @@ def _named_as_code(name: str) -> bool:
     return bool(words) and words[-1].lower() in _CODE_WORDS
 
 
+@np.errstate(over="ignore")
+def _steps_by_one(ascending: Floats) -> bool:
+    return bool(np.median(np.diff(ascending)) == 1)
+
+
 def _evenly_spread(distinct: Floats) -> bool:
     """As a sequence's values are, also in a sample of them and with a few strays at either end."""
     if len(distinct) < 2:
         return False
     trim = len(distinct) // 100
     inner = distinct[trim : len(distinct) - trim]
-    if np.median(np.diff(inner)) == 1:
+    if _steps_by_one(inner):
         return True
     drift = np.abs((inner - inner[0]) / (inner[-1] - inner[0]) - np.linspace(0, 1, len(inner))).max()
     return bool(len(inner) >= 500 and drift < 2 / np.sqrt(len(inner)))

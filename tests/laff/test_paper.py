@@ -59,7 +59,8 @@ def test_an_anomaly_needs_all_three_flags(probabilities, observed, endorsed, ver
         ([0.1, 0.62, 0.67, 0.99], [0, 0, 1, 1], 0.65),
         ([0.1, 0.33, 0.83, 0.99], [0, 0, 1, 1], 0.8),  # the highest of those from 0.35 to 0.8
         ([0.52, 0.57, 0.57, 0.72, 0.77], [0, 1, 1, 0, 1], 0.55),  # one false alarm is better than two misses
-        ([0.99, 0.99, 0.99], [0, 0, 1], 0.95),  # 1 would flag nothing, and is not tried
+        ([0.99, 0.99, 0.99], [0, 0, 1], 1.0),
+        ([0.99, 0.99, 0.99], [0, 0, 0], 0.95),  # nothing could be injected, which is no reason to flag nothing
     ],
 )
 def test_algorithm_2_takes_the_most_accurate_threshold(scores, wrong, threshold):

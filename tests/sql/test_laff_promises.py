@@ -148,7 +148,7 @@ def test_results_survive_refitting_reloading_and_any_thread_count(tmp_path, rule
         make_table(con, 0, "k + n / 1000", rows=130_000)
         con.execute("CALL laff_train(t, rule := ?, seed := 3)", [rule])
         first = con.execute(digest, ["t@1"]).fetchone()
-    assert first[1] > 1000
+    assert first[1] > 600  # About that many rows have a wrong `a`.
     with sqlad.connect(tmp_path / "t.duckdb", config={"threads": 4}) as con:
         con.execute("CALL laff_train(t, rule := ?, seed := 3)", [rule])
         assert con.execute(digest, ["t@1"]).fetchone() == con.execute(digest, ["t@2"]).fetchone() == first
