@@ -13,7 +13,7 @@ from sqlad.laff.candidates import Candidates, build_candidates
 from sqlad.laff.family import Family, Network
 from sqlad.laff.lookup import Lookup, build_lookup
 from sqlad.laff.structure import Parents, parents_first
-from sqlad.laff.variables import Variable, encode
+from sqlad.laff.variables import Encoder, Variable
 
 
 @dataclass(frozen=True)
@@ -64,4 +64,8 @@ class Networks:
 
     def encode(self, batch: Batch) -> Codes:
         """Shape (rows, variables)."""
-        return batch.row_view(("codes", id(self)), lambda: encode(self.variables, batch))
+        return batch.row_view(("codes", id(self)), lambda: self._encoder.encode(batch))
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(self.variables)

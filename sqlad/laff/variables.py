@@ -113,12 +113,32 @@ def are_gaps(texts: pa.StringArray) -> Bools:
     return ~to_bools(pc.not_equal(pc.utf8_trim_whitespace(texts), ""))
 
 
-def encode(variables: Sequence[Variable], batch: Batch) -> Codes:
-    """Shape (rows, variables)."""
-    codes = np.empty((len(variables), len(batch)), np.int32)
-    for number, variable in enumerate(variables):
-        codes[number] = variable.encode(batch)
-    return np.ascontiguousarray(codes.T)
+class Encoder:
+    """Encodes all categories in one go: each call of a kernel hands the GIL to another thread and waits for it."""
+
+    def __init__(self, variables: Sequence[Variable]) -> None:
+        self._variables = variables
+        known = {number: v.texts for number, v in enumerate(variables) if not v.is_binned}
+        self._values = KeyTable(np.concatenate([keys_of(texts) + np.uint64(number) for number, texts in known.items()]))
+        self._sizes = np.array([variable.size for variable in variables], np.int32)
+        counted = np.array([len(known.get(number, ())) for number in range(len(variables))], np.int32)
+        require(self._values.size == counted.sum(), "a value is listed twice")
+        self._starts = np.cumsum(counted, dtype=np.int32) - counted
+
+    def encode(self, batch: Batch) -> Codes:
+        """Shape (rows, variables). A field that the batch lacks is UNKNOWN."""
+        codes, texts = np.full((len(self._variables), len(batch)), UNKNOWN, np.int32), {}
+        for number, variable in enumerate(self._variables):
+            if batch.has(variable.column) and variable.edges is not None:
+                codes[number] = _bin(batch, variable.column, variable.edges)
+            elif batch.has(variable.column):
+                texts[number] = batch.text(variable.column)
+        if texts:
+            numbers = np.array(list(texts))[:, None]
+            keys = keys_of(pa.concat_arrays(texts.values())).reshape(len(texts), len(batch)) + numbers.astype(np.uint64)
+            found = self._values.find(keys.ravel()).reshape(keys.shape)
+            codes[list(texts)] = np.where(found < 0, self._sizes[numbers], found - self._starts[numbers])
+        return np.ascontiguousarray(codes.T)
 
 
 def keys_in(batch: Batch, column: int, edges: Floats | None) -> Keys:
