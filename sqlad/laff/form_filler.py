@@ -8,8 +8,10 @@ import numpy as np
 
 from sqlad.arrays import Bools, Codes, Floats, Ints, sums
 from sqlad.laff.clusters import Clusters
+from sqlad.laff.family import Network
 from sqlad.laff.inference import Posterior, posterior
 from sqlad.laff.networks import Networks
+from sqlad.laff.variables import UNKNOWN
 
 
 class Prediction(NamedTuple):
@@ -65,12 +67,20 @@ class FormFiller:
         return self.top_n or max(1, int(self.networks.sizes[target]) // 20)
 
     def choose(self, target: int, codes: Codes) -> Ints:
-        """The network of the nearest cluster, with the target masked. On a tie, or if that network has no edge
-        between the target and its evidence, the global one."""
+        """The network of the nearest cluster, with the target masked; the global one on a tie or without evidence."""
         if not self.clusters:
             return np.zeros(len(codes), np.int64)
         distances = self.clusters.distances(codes.T, masked=target)
         nearest, alone = distances.argmin(axis=0), (distances == distances.min(axis=0)).sum(axis=0) == 1
-        graphs = [self.networks.graph(network) for network in self.networks.networks[1:]]
-        linked = np.array([bool(graph[target]) or any(target in parents for parents in graph) for graph in graphs])
-        return np.where(alone & linked[nearest], nearest + 1, 0)
+        informed = np.stack([self._has_evidence(local, target, codes) for local in self.networks.networks[1:]])
+        return np.where(alone & informed[nearest, np.arange(len(codes))], nearest + 1, 0)
+
+    def _has_evidence(self, network: Network, target: int, codes: Codes) -> Bools:
+        """Whether the network links the target to other variables, and its rows hold the values that these have."""
+        families = [self.networks.families[family] for family in network.families]
+        linked = {member for family in families if target in family.members for member in family.members} - {target}
+        has_evidence = np.full(len(codes), bool(linked))
+        for variable in linked:
+            seen = families[variable].levels[0].table.codes[0]
+            has_evidence &= np.isin(codes[:, variable], seen) | (codes[:, variable] == UNKNOWN)
+        return has_evidence

@@ -66,7 +66,8 @@ class Variable:
         elif self.is_quantity:
             places[:-1] = as_numbers(self.texts)
         order, found = np.argsort(places), np.full((self.size + 1, 2), UNKNOWN, np.int32)
-        lower = np.flatnonzero(np.diff(places[order]) == 1)
+        places[np.abs(places) >= 2**53] = np.nan
+        lower = np.flatnonzero(places[order][1:] == places[order][:-1] + 1)
         found[order[lower], 1], found[order[lower + 1], 0] = order[lower + 1], order[lower]
         return found
 
