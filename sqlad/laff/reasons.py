@@ -18,7 +18,7 @@ from sqlad.laff.networks import Networks
 _WIDEST = 4
 _KEPT_CONTEXTS = 20_000
 _COST_OF_A_CONDITION = 0.7
-"""In nats: a further condition must double the contrast to earn its place in a sentence."""
+"""In nats: a condition must double the contrast to earn its place. A range costs three times that."""
 
 
 @tight_kernel
@@ -28,7 +28,7 @@ def _pick_tables(
     usable: Bools,
     codes: Codes,
     blamed: Bools,
-    stated: Bools,
+    costs: Floats,
     cells: Ints,
     row: Codes,
     picked: Ints,
@@ -42,12 +42,13 @@ def _pick_tables(
         for other in range(len(row)):
             row[other] = codes[number, other]
         for family in range(len(usable)):
-            place = -1
+            place, cost = -1, 0.0
             for width in range(1, min(lookup.widths[family], _WIDEST) + 1 if usable[family] else 0):
                 member = lookup.members[family, width - 1]
                 place = width - 1 if member == variable else place
-                if member != variable and (blamed[number, member] or not stated[member]):
+                if member != variable and (blamed[number, member] or costs[member] == np.inf):
                     break
+                cost += costs[member] if member != variable else 0.0
                 if place < 0:
                     continue
                 mine = combination(lookup, family, width, row)
@@ -57,7 +58,7 @@ def _pick_tables(
                 if theirs < 0:
                     break
                 same = lookup.numbers[mine, 3] if mine >= 0 else 0.0
-                contrast = np.log(lookup.numbers[theirs, 3] / max(same, 1.0)) - _COST_OF_A_CONDITION * width
+                contrast = np.log(lookup.numbers[theirs, 3] / max(same, 1.0)) - cost
                 contrast += 2 * np.log(shares[theirs, place])
                 # That a value is rare overall is the weakest of reasons, unless it is a typo.
                 contrast -= 100 * (width == 1 and not cells[cell, 3])
@@ -97,12 +98,13 @@ class Explainer:
         networks, codes = self._networks, self._networks.encode(batch)
         columns = [batch.columns[variable.column] for variable in networks.variables]
         stated = np.array([v.can_be_stated(column) for v, column in zip(networks.variables, columns, strict=True)])
+        costs = np.where(stated, [_COST_OF_A_CONDITION * (1 + 2 * v.is_binned) for v in networks.variables], np.inf)
         cells, picked = (
             np.stack([*judged[:3], judged.typo_shares > 0.5], axis=1),
             np.zeros((len(judged.rows), 4), np.int64),
         )
         _pick_tables(
-            networks.lookup, self._shares, self._usable, codes, blamed, stated, cells, np.empty_like(codes[0]), picked
+            networks.lookup, self._shares, self._usable, codes, blamed, costs, cells, np.empty_like(codes[0]), picked
         )
         known = self._contexts = self._contexts if len(self._contexts) < _KEPT_CONTEXTS else {}
         explanations = []
