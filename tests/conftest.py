@@ -1,8 +1,12 @@
+import signal
+
 import pytest
 from hypothesis import settings
 
 import sqlad
 
+# A shell starts background jobs with Ctrl-C ignored, and the processes that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("sqlad", derandomize=True, deadline=None, database=None)
 settings.load_profile("sqlad")
 
