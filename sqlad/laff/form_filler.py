@@ -71,7 +71,10 @@ class FormFiller:
         if not self.clusters:
             return np.zeros(len(codes), np.int64)
         distances = self.clusters.distances(codes.T, masked=target)
-        nearest, alone = distances.argmin(axis=0), (distances == distances.min(axis=0)).sum(axis=0) == 1
+        # It is a tie too if the target's own value could have put the row elsewhere: that cluster has only seen the
+        # values that lead to it, and would speak against all others.
+        reach = distances.min(axis=0) + (target in self.clusters.variables)
+        nearest, alone = distances.argmin(axis=0), (distances <= reach).sum(axis=0) == 1
         informed = np.stack([self._has_evidence(local, target, codes) for local in self.networks.networks[1:]])
         return np.where(alone & informed[nearest, np.arange(len(codes))], nearest + 1, 0)
 

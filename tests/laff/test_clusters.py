@@ -44,5 +44,8 @@ def test_a_row_gets_the_nearest_local_network_or_on_a_tie_the_global_one(filler)
     chooser = replace(filler, networks=networks, clusters=Clusters((0, 1), np.array([[0, 0], [1, 1]], np.int32)))
     rows = np.array([[a, b, 0, 0, 0, 0] for a, b in [(0, 0), (1, 1), (0, 1), (2, 1), (2, 2)]], np.int32)
     assert chooser.choose(2, rows).tolist() == [1, 2, 0, 2, 0]
-    # The target's own value has no say.
-    assert chooser.choose(0, rows).tolist() == [1, 2, 2, 2, 0]
+    # A lead of one is a tie where the target's own value could undo it.
+    assert chooser.choose(0, rows).tolist() == [0] * 5
+    chooser = replace(chooser, clusters=Clusters((0, 1, 2), np.array([[0, 0, 0], [1, 1, 1]], np.int32)))
+    rows = np.array([[a, b, b, 0, 0, 0] for a, b in [(0, 0), (1, 0), (0, 1), (1, 1)]], np.int32)
+    assert chooser.choose(0, rows).tolist() == [1, 1, 2, 2]
