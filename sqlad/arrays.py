@@ -5,7 +5,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Bools = NDArray[np.bool_]
 Codes = NDArray[np.int32]
@@ -37,3 +37,17 @@ def within(indexes: Any, size: int, lowest: int = 0) -> bool:
 def sums(groups: NDArray[np.integer], weights: Any, size: int = 0) -> Floats:
     """The sum of the weights in each group."""
     return np.asarray(np.bincount(groups, weights, size), np.float64)
+
+
+def ranks_in_runs(ascending: NDArray[np.integer]) -> Ints:
+    """Each element's place among those equal to it.
+
+    >>> ranks_in_runs(np.array([3, 3, 5, 7, 7, 7])).tolist()
+    [0, 1, 0, 0, 1, 2]
+    """
+    return np.arange(len(ascending)) - np.searchsorted(ascending, ascending)
+
+
+def list_offsets(item_rows: ArrayLike, rows: int) -> Codes:
+    """The offsets of an Arrow list with an entry for each row, from the row of each item, ascending."""
+    return np.searchsorted(item_rows, np.arange(rows + 1)).astype(np.int32)

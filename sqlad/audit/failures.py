@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sqlad.arrays import Ints
+from sqlad.arrays import Ints, list_offsets
 from sqlad.audit.drift import has_lost_its_values
 from sqlad.audit.monitor import Monitor
 from sqlad.columns.batch import Batch
@@ -66,7 +66,7 @@ class Gate:
             (key, each.column_name, each.kind, each.observed, each.suggested, each.score, each.reason, 1)
             for key, each in zip(self._row_keys(rows, places), found, strict=True)
         ]
-        offsets = np.searchsorted(places, np.arange(len(rows) + 1)).astype(np.int32)
+        offsets = list_offsets(places, len(rows))
         return pa.ListArray.from_arrays(offsets, pa.array(failures, FAILURE))
 
     def outcome(self) -> tuple[bool, list[tuple[object, ...]]]:

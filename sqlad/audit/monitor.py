@@ -13,7 +13,7 @@ from sqlad.audit.profile import Profile, take_profile
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Role
 from sqlad.findings.finding import Findings
-from sqlad.laff.variables import Variable
+from sqlad.laff.variables import UNKNOWN, Variable
 
 MOST_NEW_VALUES = 1_000
 
@@ -41,7 +41,7 @@ class Watch:
         scale = self.then.scale
         bins, unseen, new = scale.bins(batch), 0, []
         if self.vocabulary:
-            is_new = (self.vocabulary.encode(batch) == self.vocabulary.size) & (bins != scale.size - 1)
+            is_new = (self.vocabulary.codes_of(batch.keys(scale.column)) == UNKNOWN) & (bins != scale.size - 1)
             unseen, new = int(is_new.sum()), np.unique(batch.keys(scale.column)[is_new]).tolist()
         elif scale.edges is not None:
             numbers = batch.numbers(scale.column)
@@ -94,7 +94,7 @@ def _watch(model: Model, then: Profile, is_judged: bool) -> Watch:
         watch.expected_unseen = 2 / (then.rows + 1)
     elif watch.column.role is Role.CATEGORY and model.laff and at in model.uses(Method.LAFF):
         networks, number = model.laff.networks, model.laff.uses.index(at)
-        counts = networks.families[networks.networks[0].families[number]].levels[0].table.counts
+        counts = networks.counts[number]
         watch.vocabulary = networks.variables[number]
         # Good and Turing: values are new about as often as they were seen only once, or were too rare to keep.
         watch.expected_unseen = max(0.0, 1 - counts[counts > 1].sum() / model.training_rows)

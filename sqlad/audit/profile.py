@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sqlad.arrays import Bools, Floats, Ints
 from sqlad.columns import values
@@ -121,7 +120,7 @@ def _scale(sample: Batch, at: int) -> Scale:
     column = sample.columns[at]
     if column.role is Role.CATEGORY:
         text = sample.text(at)
-        tally = text.filter(pc.not_equal(pc.utf8_trim_whitespace(text), "")).value_counts()
+        tally = text.filter(~values.are_gaps(text)).value_counts()
         commonest = np.argsort(-tally.field("counts").to_numpy(), kind="stable")[:_MOST_VALUES]
         return Scale(at, common=tally.field("values").take(commonest))
     if column.role in (Role.MEASURE, Role.TIME) and column.domain is not Domain.OTHER:

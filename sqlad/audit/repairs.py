@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from sqlad import laff
+from sqlad.arrays import list_offsets
 from sqlad.audit.auditor import Auditor
 from sqlad.audit.model import Method
 from sqlad.columns.batch import Batch
@@ -46,7 +47,7 @@ class Repairer:
         cells.update(self._corrections(findings))
         fields = {name.lower(): name for name in rows.schema.names}
         changed = sorted(cells)
-        offsets = np.searchsorted([row for row, _ in changed], np.arange(len(rows) + 1)).astype(np.int32)
+        offsets = list_offsets([row for row, _ in changed], len(rows))
         names = pa.array([fields[name] for _, name in changed], pa.string())
         return pa.MapArray.from_arrays(offsets, names, pa.array([cells[cell] for cell in changed], pa.string()))
 

@@ -56,7 +56,7 @@ def plan_notes(sample: Batch) -> NoteScope:
     columns = sample.columns
     probe = sample.take(np.random.default_rng(0).permutation(len(sample))[:_PROBED_ROWS])
     keys = tuple(i for i, c in enumerate(columns) if c.role is Role.KEY and c.domain is not Domain.OTHER)
-    texts = tuple(i for i, column in enumerate(columns) if column.domain is Domain.TEXT or column.held_as_text)
+    texts = tuple(i for i, column in enumerate(columns) if column.is_text)
     coded = tuple(i for i in texts if _has_short_codes(probe.text(i)))
     return NoteScope(_telling_columns(probe, keys, len(sample)), keys[:_MOST_KEYS], texts, coded)
 

@@ -86,5 +86,4 @@ class Batch:
         if not isinstance(array, pa.StringArray):
             return values.as_text(array)
         values.require_short(array, described.name)
-        is_text = described.domain is Domain.TEXT or described.held_as_text
-        return array if is_text else values.without_trailing_zeros(array)
+        return array if described.is_text else values.without_trailing_zeros(array)

@@ -53,6 +53,11 @@ class Column:
     placeholders: tuple[float, ...] = ()
     """Numbers that stand for "unknown", which `Batch.numbers` hides."""
 
+    @property
+    def is_text(self) -> bool:
+        """Whether it is VARCHAR, whatever the values are."""
+        return self.domain is Domain.TEXT or self.held_as_text
+
     def require_category(self) -> None:
         if self.role is not Role.CATEGORY:
             raise InputError(

@@ -29,7 +29,7 @@ def quote(value: str | None, column: Column) -> str:
     """A cell's text for a sentence."""
     if value is None:
         return "NULL"
-    if column.domain is not Domain.TEXT and not column.held_as_text:
+    if not column.is_text:
         return value
     return f"'{value}'" if len(value) <= _LONGEST_QUOTE else f"'{value[:_LONGEST_QUOTE]}...'"
 
@@ -43,6 +43,12 @@ def literal(text: str) -> str:
     # DuckDB's parser ends a statement at a NUL character, even inside quotes.
     parts = ["'" + part.replace("'", "''") + "'" for part in text.split("\0")]
     return parts[0] if len(parts) == 1 else f"({' || chr(0) || '.join(parts)})"
+
+
+def double_literal(number: float) -> str:
+    """Without an exponent DuckDB reads a DECIMAL, which rounds differently and whose products can overflow."""
+    digits = repr(number)
+    return digits if "e" in digits else f"{digits}e0"
 
 
 def equals(column: Column, value: str | None) -> str:

@@ -62,6 +62,11 @@ def to_bools(mask: pa.BooleanArray) -> Bools:
     return mask.fill_null(False).to_numpy(zero_copy_only=False)
 
 
+def are_gaps(text: pa.StringArray) -> Bools:
+    """NULL or blank."""
+    return ~to_bools(pc.not_equal(pc.utf8_trim_whitespace(text), ""))
+
+
 def stands_for_null(text: pa.StringArray) -> Bools:
     """Text such as '' or 'N/A'. NULL itself is not included."""
     return to_bools(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(text)), pa.array(NULL_WORDS)))

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
-from sqlad.arrays import Floats, Ints
+from sqlad.arrays import Floats, Ints, list_offsets
 
 
 class Kind(StrEnum):
@@ -82,5 +81,5 @@ class Findings:
     """Within a row, worst first."""
 
     def per_row(self) -> pa.ListArray:
-        offsets = np.searchsorted(self.rows, np.arange(len(self.row_scores) + 1)).astype(np.int32)
+        offsets = list_offsets(self.rows, len(self.row_scores))
         return pa.ListArray.from_arrays(offsets, pa.array(self.found, FINDING) if self.found else _NO_FINDINGS)

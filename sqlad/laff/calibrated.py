@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlad.arrays import Bools, Codes, Floats, Ints
+from sqlad.arrays import Bools, Codes, Floats, Ints, ranks_in_runs
 from sqlad.columns.batch import Batch
 from sqlad.errors import require
 from sqlad.laff.near_spellings import NEAREST, Speller
@@ -53,8 +53,8 @@ class Judged(NamedTuple):
 def _typo_table(wrong: Ints, meant: Ints, rates: Floats) -> tuple[Ints, Typos]:
     """The distinct values of `wrong`, and a row of near values for each."""
     order = np.argsort(wrong, kind="stable")
-    distinct, firsts, rows = np.unique(wrong[order], return_index=True, return_inverse=True)
-    slots = np.minimum(np.arange(len(order)) - firsts[rows], NEAREST - 1)
+    distinct, rows = np.unique(wrong[order], return_inverse=True)
+    slots = np.minimum(ranks_in_runs(rows), NEAREST - 1)
     table = Typos(np.zeros((len(distinct), NEAREST), np.int32), np.zeros((len(distinct), NEAREST)))
     table.meant[rows, slots], table.rates[rows, slots] = meant[order], rates[order]
     return distinct, table

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlad.arrays import Codes, Ints, tight_kernel
+from sqlad.arrays import Codes, Ints, ranks_in_runs, tight_kernel
 from sqlad.columns.hashing import combine, group
 from sqlad.laff.family import Family
 
@@ -51,7 +51,7 @@ def build_candidates(families: Sequence[Family], sizes: Codes) -> Candidates:
 def _commonest_beside(values: Codes, beside: Codes, counts: Ints) -> tuple[Codes, Codes]:
     numbers, firsts = group(combine([values, beside], len(counts)))
     firsts = firsts[np.lexsort((-np.bincount(numbers, counts), beside[firsts]))]
-    rank = np.arange(len(firsts)) - np.searchsorted(beside[firsts], beside[firsts])
+    rank = ranks_in_runs(beside[firsts])
     return values[firsts[rank < _PER_NEIGHBOUR]], beside[firsts[rank < _PER_NEIGHBOUR]]
 
 
@@ -80,6 +80,6 @@ def list_candidates(candidates: Candidates, variable: int, row: Codes, found: Co
 
 
 @tight_kernel
-def list_for_rows(candidates: Candidates, variable: int, rows: Codes, found: Codes, counts: Ints) -> None:
+def list_for_rows(candidates: Candidates, variable: int, rows: Codes, found: Codes) -> None:
     for row in range(len(rows)):
-        counts[row] = list_candidates(candidates, variable, rows[row], found[row])
+        list_candidates(candidates, variable, rows[row], found[row])

@@ -13,8 +13,8 @@ from sqlad.laff.clusters import Clusters
 from sqlad.laff.variables import UNKNOWN, keys_in
 
 MOST_VALUES = 1_000_000
-MOST_COMBINATIONS = 8_000_000
-"""Over all families. Each gets an equal part, and at least `_FEWEST_COMBINATIONS`."""
+MOST_COMBINATIONS = 32_000_000
+"""Over all families. Each gets an equal part, from `_FEWEST_COMBINATIONS` up to `MOST_VALUES`."""
 _FEWEST_COMBINATIONS = 20_000
 _CHUNK_CELLS = 1 << 20
 _UNKNOWN_KEY = np.array(UNKNOWN).astype(np.uint64)
@@ -114,8 +114,7 @@ class Counts:
     ) -> None:
         self._columns, self._clusters = columns, clusters
         self.vocabularies = {column: Vocabulary() for column, edges in columns.items() if edges is None}
-        # Families that hold a column with very many values need more room than their equal part.
-        limit = max(_FEWEST_COMBINATIONS, min(MOST_VALUES, 4 * MOST_COMBINATIONS // len(shapes)))
+        limit = max(_FEWEST_COMBINATIONS, min(MOST_VALUES, MOST_COMBINATIONS // len(shapes)))
         self._families = {shape: Combinations(len(shape.members), limit) for shape in shapes}
         self._waiting: list[Keys] = []
 

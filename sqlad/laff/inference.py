@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlad.arrays import Codes, Floats, Ints, sums
+from sqlad.arrays import Codes, Floats, Ints, ranks_in_runs, sums
 from sqlad.columns.hashing import combine, group
 from sqlad.laff.candidates import SHORT_LIST, list_for_rows
 from sqlad.laff.family import Network
@@ -31,7 +31,7 @@ class Posterior(NamedTuple):
 
     @property
     def ranks(self) -> Ints:
-        return np.arange(len(self.rows)) - np.searchsorted(self.rows, self.rows)
+        return ranks_in_runs(self.rows)
 
 
 def posterior(networks: Networks, network: Network, target: int, codes: Codes, absent: Sequence[int] = ()) -> Posterior:
@@ -83,8 +83,7 @@ def _eliminate(
             numbers, firsts = group(combine([rows, *states.T[sorted(live)]], len(rows)))
             weights = sums(numbers, weights)
             order = np.lexsort((-weights, rows[firsts]))
-            ranks = np.arange(len(order)) - np.searchsorted(rows[firsts[order]], rows[firsts[order]])
-            kept = order[ranks < _MOST_STATES]
+            kept = order[ranks_in_runs(rows[firsts[order]]) < _MOST_STATES]
             states, rows, weights = states[firsts[kept]], rows[firsts[kept]], weights[kept]
     order = np.lexsort((-weights, rows))
     return Posterior(rows[order], states[order, target], (weights / np.bincount(rows, weights)[rows])[order])
@@ -94,7 +93,7 @@ def _candidates(networks: Networks, variable: int, states: Codes, observed: Code
     """For each candidate, the state that it extends and its code. The observed value is always among them."""
     size = networks.sizes[variable]
     found = np.full((len(states), size + 1 if size <= SHORT_LIST else networks.candidates.room + 1), UNKNOWN, np.int32)
-    list_for_rows(networks.candidates, variable, states, found, np.empty(len(states), np.int64))
+    list_for_rows(networks.candidates, variable, states, found)
     found[:, -1] = np.where((observed >= size) | (found == observed[:, None]).any(axis=1), UNKNOWN, observed)
     sources, places = np.nonzero(found >= 0)
     return sources, found[sources, places]

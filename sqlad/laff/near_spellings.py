@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from sqlad.arrays import Bools, Floats, Ints
+from sqlad.arrays import Bools, Floats, Ints, ranks_in_runs
 from sqlad.columns.hashing import KeyTable, keys_of
 
 NEAREST = 4
@@ -127,7 +127,7 @@ class Speller:
             found.append(pairs[:, (distances > 0) & (counts[wrong] * _FEWER <= self._counts[meant])])
         pairs = np.concatenate(found, axis=1)
         pairs = pairs[:, np.lexsort(pairs[[1, 2, 0]])]
-        pairs = pairs[:, np.arange(pairs.shape[1]) - np.searchsorted(pairs[0], pairs[0]) < NEAREST]
+        pairs = pairs[:, ranks_in_runs(pairs[0]) < NEAREST]
         if counts.any():
             pairs = pairs[:, np.lexsort(pairs[1:])[:_MOST_PAIRS]]
         return self._classified(forms, pairs[0], pairs[1])

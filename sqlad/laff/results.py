@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from sqlad.arrays import Ints
+from sqlad.arrays import Ints, list_offsets
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import position_of
 from sqlad.findings.blame import assign_blame
@@ -54,7 +54,7 @@ def predict(model: LaffModel, batch: Batch, column_name: str) -> pa.StructArray:
     listed = ranked.ranks < max(_FEWEST_CANDIDATES, model.form_filler.list_length(target))
     listed &= ~model.networks.variables[target].gaps[ranked.values]
     candidates = pa.ListArray.from_arrays(
-        np.searchsorted(ranked.rows[listed], np.arange(len(batch) + 1)).astype(np.int32),
+        list_offsets(ranked.rows[listed], len(batch)),
         pa.StructArray.from_arrays(
             [texts.take(ranked.values[listed]), ranked.probabilities[listed]], fields=list(_CANDIDATE)
         ),

@@ -55,7 +55,8 @@ class LaffPlan:
         counted = Counted(variables, counts, is_open, members, tables, is_complete, self.networks)
         settings = self.targets, self.options.top_n, self.options.endorser_threshold
         if self.options.rule == "calibrated":
-            networks, rule = calibrate(counted, [self._may_be_mistyped(v) for v in variables], sample, training_rows)
+            may_be_mistyped = [self.columns[v.column].is_text and not v.is_binned for v in variables]
+            networks, rule = calibrate(counted, may_be_mistyped, sample, training_rows)
             return LaffModel(networks, *settings, calibrated=rule)
         networks, clusters = counted.taken_as_clean(), self.clusters
         if clusters:
@@ -75,11 +76,6 @@ class LaffPlan:
         counted = tally.families[self.shapes[self.networks[0].families[number]]]
         values = tally.vocabularies[column].by_count(counted.members[0], counted.counts)
         return Variable(column, values=values, is_quantity=self.columns[column].is_quantity)
-
-    def _may_be_mistyped(self, variable: Variable) -> bool:
-        column = self.columns[variable.column]
-        is_text = column.domain is Domain.TEXT or column.held_as_text
-        return is_text and not variable.is_binned
 
     def _open_variables(self, variables: Sequence[Variable], counts: Sequence[Ints]) -> list[bool]:
         """New values are to be expected of a number, a flag, a mostly empty column, and one that moves with time."""

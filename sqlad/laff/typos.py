@@ -89,11 +89,12 @@ class _Column:
         near, peers, counts, rows = self._near, self._peers, self._counts, self._counts.sum()
         close_pairs = sums(peers.edits, self.trust[peers.wrong] * self.trust[peers.meant], len(Edit))
         pairs = float(self.trust[: self._peer_count].sum() ** 2 / 2)
-        typos = 1 + (self.typos.sum() + typos_elsewhere) / 2
+        by_value = self.typos
+        typos = 1 + (by_value.sum() + typos_elsewhere) / 2
         copies, is_case = counts[near.wrong], near.edits == Edit.CASE_OR_SPACE
         # Other typos make this one likelier only if there are enough of them to have made its copies by chance.
-        by_chance = np.minimum(1, (1 + self.typos.sum() * counts[near.meant] / rows) / copies) ** 2
-        expected = 1 + (typos - 1 - self.typos[near.wrong] / 2) * np.where(is_case, 1, by_chance)
+        by_chance = np.minimum(1, (1 + by_value.sum() * counts[near.meant] / rows) / copies) ** 2
+        expected = 1 + (typos - 1 - by_value[near.wrong] / 2) * np.where(is_case, 1, by_chance)
         rates = expected / (rows + PRIOR_ROWS) * _telling(near, close_pairs, pairs)
         # Real values come at count n in proportion to 1 / n, and copies of one typo fall off faster.
         real_values = (self.trust / counts).sum() + self.trust.sum() / np.log(rows + 2)

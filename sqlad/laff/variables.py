@@ -6,14 +6,13 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sqlad.arrays import Bools, Codes, Floats, Keys
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Role
 from sqlad.columns.hashing import KeyTable, keys_of
-from sqlad.columns.spelling import equals, identifier, quote
-from sqlad.columns.values import as_numbers, to_bools
+from sqlad.columns.spelling import double_literal, equals, identifier, quote
+from sqlad.columns.values import are_gaps, as_numbers, to_bools
 from sqlad.errors import require
 
 UNKNOWN = -1
@@ -79,15 +78,6 @@ class Variable:
         """The codes of values that `keys_in` gave, with UNKNOWN for a new one."""
         return keys.astype(np.int32) if self.is_binned else self._codes.find(keys)
 
-    def encode(self, batch: Batch) -> Codes:
-        if not batch.has(self.column):
-            return np.full(len(batch), UNKNOWN, np.int32)
-        if self.edges is not None:
-            return _bin(batch, self.column, self.edges)
-        codes = self._codes.find(batch.keys(self.column))
-        codes[codes < 0] = self.size
-        return codes
-
     def can_be_stated(self, column: Column) -> bool:
         """Whether `condition` picks exactly the rows that have the code."""
         return not self.is_binned or (column.domain.is_number and not column.held_as_text)
@@ -99,19 +89,10 @@ class Variable:
             return equals(column, value), f"{column.name} {'is' if value is None else '='} {quote(value, column)}"
         low, high = self.edges[code : code + 2].tolist()
         name = identifier(column.name)
-        # The exponent makes the literal a DOUBLE, so that the comparison is the one that made the bins.
-        bounds = [f"{name} >= {_double(low)}", f"{name} < {_double(high)}"]
+        # As DOUBLEs, so that the comparison is the one that made the bins.
+        bounds = [f"{name} >= {double_literal(low)}", f"{name} < {double_literal(high)}"]
         bounds += [f"{name} <> {hidden!r}" for hidden in column.placeholders if low <= hidden < high]
         return " AND ".join(bounds), f"{column.name} between {low:.15g} and {high:.15g}"
-
-
-def _double(number: float) -> str:
-    text = repr(number)
-    return text if "e" in text else f"{text}e0"
-
-
-def are_gaps(texts: pa.StringArray) -> Bools:
-    return ~to_bools(pc.not_equal(pc.utf8_trim_whitespace(texts), ""))
 
 
 class Encoder:

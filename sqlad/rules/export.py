@@ -13,7 +13,7 @@ from sqlad.checks.arithmetic.formula import Term, factor_of
 from sqlad.checks.arithmetic.identity import Identity
 from sqlad.checks.order import Order
 from sqlad.columns.column import Column, Domain
-from sqlad.columns.spelling import spell_number
+from sqlad.columns.spelling import double_literal, spell_number
 from sqlad.columns.values import NUMBER
 from sqlad.errors import InputError, ModelError
 from sqlad.rules.dependencies import Dependency
@@ -94,7 +94,7 @@ def _broken_dependency(rule: Rule, dependency: Dependency, min_share: float) -> 
     known = exp.Values(expressions=rows, alias=exp.TableAlias(this=exp.to_identifier(_KNOWN), columns=names))
     expected, *given = (exp.column(name, _KNOWN) for name in names)
     same = [value.eq(_cell(column)) for value, column in zip(given, columns[1:], strict=True)]
-    filled = [exp.func("TRIM", _cell(columns[0])).neq(_text(""))] if _is_text(columns[0]) else []
+    filled = [exp.func("TRIM", _cell(columns[0])).neq(_text(""))] if columns[0].is_text else []
     differs = exp.select("1").from_(known, copy=False).where(*same, expected.neq(_cell(columns[0])), copy=False)
     return exp.and_(*filled, exp.Exists(this=differs), copy=False)
 
@@ -135,7 +135,7 @@ def _is_usable(column: Column) -> list[Sql]:
 
 def _cell(column: Column) -> Sql:
     cell = exp.column(exp.to_identifier(column.name, quoted=True), _ROW)
-    if _is_text(column):
+    if column.is_text:
         return exp.cast(cell, "TEXT")
     # Through text, the FLOAT 5.11 is 5.11 and not 5.110000133, as it was at training.
     return exp.cast(exp.cast(cell, "TEXT"), "DOUBLE") if column.domain is Domain.REAL else cell
@@ -145,13 +145,9 @@ def _number(column: Column) -> Sql:
     return exp.cast(_cell(column), "DOUBLE")
 
 
-def _is_text(column: Column) -> bool:
-    return column.domain is Domain.TEXT or column.held_as_text
-
-
 def _value(text: str, column: Column) -> Sql | None:
     """None for a value that not every engine can hold."""
-    if _is_text(column):
+    if column.is_text:
         return None if "\0" in text else _text(text)
     if column.domain is Domain.BOOLEAN:
         return exp.Boolean(this=text == "true")
@@ -167,9 +163,7 @@ def _text(text: str) -> Sql:
 
 
 def _double(number: float) -> Sql:
-    # Without an exponent DuckDB reads a DECIMAL, whose products can overflow.
-    digits = repr(abs(float(number)))
-    size = exp.Literal(this=digits if "e" in digits else f"{digits}e0", is_string=False)
+    size = exp.Literal(this=double_literal(abs(float(number))), is_string=False)
     return exp.Neg(this=size) if number < 0 else size
 
 
