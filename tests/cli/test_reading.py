@@ -135,6 +135,29 @@ def test_a_row_that_starts_like_a_comment_is_a_row(save, dirty, audit):
     assert "of 600 rows" in audit(save(dirty, edit=lambda text: text.replace("\n7,", "\n#7,"))).stdout
 
 
+def with_foot(rows, **cells):
+    return [*rows, dict.fromkeys(rows[0]) | {"price": round(sum(row["price"] for row in rows), 2)} | cells]
+
+
+@pytest.mark.parametrize("cells", [{"id": "Total"}, {"city": "Grand total:", "zip": 600}, {}])
+def test_a_row_of_totals_is_left_out_with_a_note(save, dirty, audit, findings, cells):
+    assert findings(save(with_foot(dirty, **cells))) == findings(save(dirty))
+    done = audit(save(with_foot(dirty, **cells)))
+    assert "of 600 rows" in done.stdout
+    assert "t.csv: left out line 602" in done.stderr
+
+
+def test_each_file_has_its_own_totals_spelled_like_its_numbers(save, dirty, findings):
+    for name, rows in ("a.csv", dirty[:200]), ("b.csv", dirty[200:]):
+        save(with_foot(rows, id="Summe"), name, spell=GERMAN, delimiter=";")
+    assert cells(findings("*.csv", "--decimal", ",")) == WRONG
+
+
+@pytest.mark.parametrize("cells", [{"id": "Total", "price": 1000.5}, {"id": 601, "city": "Lyon"}, {"price": 1000.5}])
+def test_a_last_row_that_may_be_data_is_audited(save, dirty, audit, cells):
+    assert "of 601 rows" in audit(save(with_foot(dirty, **cells))).stdout
+
+
 def test_a_file_without_a_header_keeps_its_first_row(save, dirty, refusal, findings):
     assert "--no-header" in refusal(save(dirty, edit=lambda text: text.split("\n", 1)[1]))
     assert lines(findings("t.csv", "--no-header")) == [12, 300, 500]

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from sqlad.cli.reading.source import FILE, PLACE, ReadOptions, Source, columns_of, new_name
 from sqlad.cli.reading.spelling import Respelling, respell
+from sqlad.cli.reading.totals import remove_totals
 from sqlad.columns import values
 from sqlad.columns.spelling import identifier, literal
 from sqlad.errors import InputError
@@ -39,6 +40,7 @@ def typed(connection: duckdb.DuckDBPyConnection, text: Source, options: ReadOpti
         if respelling.is_fatal:
             raise InputError(f"{respelling.doubt} (or --role, if they are something else).")
     view = _respelled(connection, text, respellings)
+    notes = (*view.notes, *remove_totals(connection, text.located, view))
     types = _types(connection, view.located, list(respellings))
     casts = {
         name: f"if({_is_gap(identifier(name))}, NULL, trim({identifier(name)}))::{kind}" for name, kind in types.items()
@@ -46,7 +48,7 @@ def typed(connection: duckdb.DuckDBPyConnection, text: Source, options: ReadOpti
     table = new_name()
     connection.execute(f"CREATE TABLE {table} AS {_select(text, casts)} FROM {view.located}")
     connection.execute(f"DROP VIEW {view.located}; DROP TABLE {text.located}")
-    return replace(view, located=table, columns=columns_of(connection, table))
+    return replace(view, located=table, columns=columns_of(connection, table), notes=notes)
 
 
 def respelled(connection: duckdb.DuckDBPyConnection, source: Source, options: ReadOptions) -> Source:
