@@ -9,7 +9,7 @@ from sqlad.audit.auditor import Auditor
 from sqlad.audit.model import Method
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Role
-from sqlad.findings.finding import Finding, Kind
+from sqlad.findings.finding import Finding, Findings, Kind
 
 NOT_JUDGED = "not_judged"
 LINE = pa.struct([
@@ -55,7 +55,11 @@ class Summary:
         self._notes = self._model.checks.note_tally() if self._model and self._model.checks else None
 
     def add(self, rows: pa.RecordBatch) -> None:
-        for found in self._auditor.find(rows).found:
+        self.add_scored(rows, self._auditor.find(rows))
+
+    def add_scored(self, rows: pa.RecordBatch, findings: Findings) -> None:
+        """For a caller that needs the auditor's findings too."""
+        for found in findings.found:
             line = Line(found.column_name, found.kind, found.observed, found.suggested, 1, found.reason, found.score)
             self._put(_likeness(found), line)
         if self._model and self._notes:
