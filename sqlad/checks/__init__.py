@@ -1,4 +1,4 @@
-"""Small detectors for the errors that real tables hold: placeholders, dates, arithmetic and formats."""
+"""Small detectors for the errors that real tables hold: placeholders, signs, scales, dates, arithmetic and formats."""
 
 from sqlad.checks.model import ChecksModel, ChecksPlan, plan
 from sqlad.checks.notes import NoteTally, TableNote

@@ -2,15 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
 from statistics import NormalDist
 
 import numpy as np
 
 from sqlad.arrays import Bools, Floats
-from sqlad.checks.far_date import dated_columns
-from sqlad.checks.order import MOST_DATES, Order
-from sqlad.checks.pair import PairRule, difference, holds_whole_days, spell_duration
+from sqlad.checks.order import Order
+from sqlad.checks.pair import PairRule, comparable_dates, date_pairs, difference, spell_duration
 from sqlad.checks.rule import cell_text, offer
 from sqlad.checks.spread import spread_of
 from sqlad.columns.batch import Batch
@@ -84,9 +82,8 @@ def _spell_gap(seconds: float) -> str:
 def propose_elapsed(sample: Batch, orders: Collection[Order]) -> Iterator[Elapsed]:
     """The closest pairs that link the dates together. The time between any other two follows from those."""
     ordered = {order.uses for order in orders}
-    dates = dated_columns(sample)[:MOST_DATES]
-    rules = [rule for pair in combinations(dates, 2) for rule in _elapsed_between(sample, *pair, ordered)]
-    linked = {date: {date} for date in dates}
+    rules = [rule for pair in date_pairs(sample) for rule in _elapsed_between(sample, *pair, ordered)]
+    linked = {date: {date} for date in comparable_dates(sample)}
     for rule in sorted(rules, key=lambda rule: (rule.uses not in ordered, rule.usual[1] - rule.usual[0])):
         if rule.later not in linked[rule.earlier]:
             joined = linked[rule.earlier] | linked[rule.later]
@@ -95,9 +92,8 @@ def propose_elapsed(sample: Batch, orders: Collection[Order]) -> Iterator[Elapse
 
 
 def _elapsed_between(
-    sample: Batch, earlier: int, later: int, ordered: Collection[tuple[int, ...]]
+    sample: Batch, earlier: int, later: int, by_day: bool, ordered: Collection[tuple[int, ...]]
 ) -> Iterator[Elapsed]:
-    by_day = holds_whole_days(sample, earlier) or holds_whole_days(sample, later)
     gaps = difference(sample, earlier, later, by_day)
     gaps = np.sort(gaps[~np.isnan(gaps)])
     if len(gaps) < _FEWEST_ROWS:

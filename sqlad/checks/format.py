@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sqlad.arrays import Bools
 from sqlad.checks.rule import ColumnRule, offer_cells
@@ -13,6 +12,7 @@ from sqlad.checks.shapes import EMAIL, MOST_STRAYS, Values, learn_pattern
 from sqlad.columns import values
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Domain, Role
+from sqlad.columns.hashing import group
 from sqlad.columns.spelling import quote
 from sqlad.errors import require
 from sqlad.findings.detector import Suspicions
@@ -47,6 +47,14 @@ class Format(ColumnRule):
 
     def test(self, batch: Batch) -> tuple[Bools, Bools]:
         text = batch.text(self.column)
+        if batch.columns[self.column].role is not Role.CATEGORY:
+            return self._test(text)
+        # Hashing costs far less than matching, so each value is matched once.
+        which, firsts = group(batch.keys(self.column))
+        tested, broken = self._test(text.take(firsts))
+        return tested[which], broken[which]
+
+    def _test(self, text: pa.StringArray) -> tuple[Bools, Bools]:
         tested, broken = values.to_bools(text.is_valid()), np.zeros(len(text), np.bool_)
         rows = np.flatnonzero(tested & ~values.matches(text, self.pattern))
         if len(rows):
@@ -89,4 +97,4 @@ def propose_formats(sample: Batch) -> Iterator[Format]:
             fits = values.matches(text, learned[0])
             if fits.any():
                 example = text[int((counts * fits).argmax())].as_py()
-                yield Format(position, *learned, example, int(pc.sum(pa.array(fits)).as_py()))
+                yield Format(position, *learned, example, int(fits.sum()))

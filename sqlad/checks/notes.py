@@ -12,12 +12,13 @@ import pyarrow.compute as pc
 from sqlad.arrays import Keys, within
 from sqlad.checks.placeholder import Placeholder
 from sqlad.checks.repeats import Repeats
+from sqlad.checks.rule import random_rows
 from sqlad.checks.unreadable import Readable
 from sqlad.columns import values
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Domain, Role
 from sqlad.columns.hashing import combine
-from sqlad.columns.spelling import spell_number
+from sqlad.columns.spelling import quote, spell_number
 from sqlad.errors import require
 
 _ROOM_FOR_ROWS, _ROOM_FOR_KEYS = 2**22, 2**22
@@ -54,7 +55,7 @@ class NoteScope:
 
 def plan_notes(sample: Batch) -> NoteScope:
     columns = sample.columns
-    probe = sample.take(np.random.default_rng(0).permutation(len(sample))[:_PROBED_ROWS])
+    probe = sample.take(random_rows(sample, _PROBED_ROWS))
     keys = tuple(i for i, c in enumerate(columns) if c.role is Role.KEY and c.domain is not Domain.OTHER)
     texts = tuple(i for i, column in enumerate(columns) if column.is_text)
     coded = tuple(i for i in texts if _has_short_codes(probe.text(i)))
@@ -100,6 +101,7 @@ class NoteTally:
         self._duplicates = Repeats(_ROOM_FOR_ROWS)
         self._repeats = {key: Repeats(_ROOM_FOR_KEYS // len(scope.keys)) for key in scope.keys}
         self._ends: dict[int, tuple[float, float]] = {}
+        self._numbered: Counter[int] = Counter()
         self._nulls: Counter[int] = Counter()
         self._words: Counter[tuple[int, str]] = Counter()
         self._stand_ins: Counter[tuple[int, float]] = Counter()
@@ -125,6 +127,7 @@ class NoteTally:
         self._repeats[key].add(batch.keys(key)[present])
         if batch.columns[key].domain is Domain.INTEGER:
             numbers = batch.raw_numbers(key)
+            self._numbered[key] += int(np.count_nonzero(~np.isnan(numbers)))
             self._widen(key, np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf))
 
     def _widen(self, key: int, low: float, high: float) -> None:
@@ -149,6 +152,7 @@ class NoteTally:
             self._repeats[key].merge(repeats)
         for key, ends in other._ends.items():
             self._widen(key, *ends)
+        self._numbered += other._numbered
         self._nulls += other._nulls
         self._words += other._words
         self._stand_ins += other._stand_ins
@@ -165,7 +169,8 @@ class NoteTally:
             name = columns[column].name
             held = "a date" if columns[column].domain.is_time else "a number"
             meaning = "which seems to stand for NULL" if word.lower() in values.NULL_WORDS else f"which is not {held}"
-            yield TableNote(name, "missing", word, rows, f"{name} is '{word}' in {self._share(rows)}, {meaning}")
+            reason = f"{name} is {quote(word, columns[column])} in {self._share(rows)}, {meaning}"
+            yield TableNote(name, "missing", word, rows, reason)
         for (column, value), rows in sorted((+self._stand_ins).items()):
             name, text = columns[column].name, spell_number(value, columns[column].domain)
             reason = f"{name} is {text} in {self._share(rows)}, which seems to stand for no value"
@@ -184,7 +189,7 @@ class NoteTally:
         low, high = self._ends.get(key, (0, -1))
         if low < high < 2**53 and exact:
             span = int(high - low) + 1
-            skipped = span - (self._rows - nulls - repeats)
+            skipped = span - (self._numbered[key] - repeats)
             if 0 < skipped <= (1 - _DENSE_SEQUENCE) * span:
                 reason = f"{name} counts from {low:.0f} to {high:.0f}, but skips {skipped:,} of those numbers"
                 yield TableNote(name, "missing", None, skipped, reason)

@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, islice
+from itertools import islice
 
 import numpy as np
 
 from sqlad.arrays import Bools, Floats
-from sqlad.checks.far_date import dated_columns
-from sqlad.checks.pair import PairRule, holds_whole_days, spell_duration
-from sqlad.checks.rule import cell_text, offer
+from sqlad.checks.pair import PairRule, comparable_dates, date_pairs, spell_duration
+from sqlad.checks.rule import cell_text, offer, random_rows
 from sqlad.checks.spread import spread_of
 from sqlad.columns.batch import Batch
 from sqlad.columns.classes import form_a_class
@@ -19,7 +18,6 @@ from sqlad.columns.values import DAY
 from sqlad.findings.detector import Suspicions
 from sqlad.findings.finding import Explanation, Kind
 
-MOST_DATES = 16
 _MOST_NUMBERS = 60
 _MOST_NUMBER_ORDERS = 30
 _FEWEST_DATE_ROWS, _FEWEST_NUMBER_ROWS = 15, 200
@@ -65,8 +63,7 @@ class Order(PairRule):
 
 def propose_orders(sample: Batch, in_identities: Collection[tuple[int, ...]]) -> Iterator[Order]:
     """`in_identities` are sets of columns that arithmetic ties together, so an order among them would add nothing."""
-    for first, second in combinations(dated_columns(sample)[:MOST_DATES], 2):
-        by_day = holds_whole_days(sample, first) or holds_whole_days(sample, second)
+    for first, second, by_day in date_pairs(sample):
         yield from _order_between(sample, first, second, by_day, of_dates=True)
     clocks = [i for i, c in enumerate(sample.columns) if c.role is Role.TIME and c.domain is Domain.CLOCK]
     measures = [i for i, c in enumerate(sample.columns) if c.role is Role.MEASURE]
@@ -84,14 +81,14 @@ def _seldom_crossing(sample: Batch, columns: Sequence[int]) -> Iterator[tuple[in
     """Pairs that keep an order within a row, although their ranges overlap so that chance would often break it."""
     if len(columns) < 2 or len(sample) < _FEWEST_NUMBER_ROWS:
         return
-    rows = np.random.default_rng(0).permutation(len(sample))[:_SCREENED_ROWS]
+    rows = random_rows(sample, _SCREENED_ROWS)
     numbers = np.stack([sample.numbers(column)[rows] for column in columns])
     strangers = np.roll(numbers, 1, axis=1)
-    for first, own in enumerate(numbers):
-        crossed, by_chance = (own > numbers).mean(axis=1), (own > strangers).mean(axis=1)
-        for second in np.flatnonzero((crossed < 0.015) & (by_chance > 0.1)).tolist():
-            if second != first:
-                yield columns[first], columns[second]
+    crossed, by_chance = (np.stack([(own > rest).mean(axis=1) for own in numbers]) for rest in (numbers, strangers))
+    kept = (crossed < 0.015) & (by_chance > 0.1)
+    # Two columns that are nearly always equal pass both ways round, and so does a column with itself.
+    for first, second in np.argwhere(kept & ~np.tril(kept.T)).tolist():
+        yield columns[first], columns[second]
 
 
 def _order_between(sample: Batch, first: int, second: int, by_day: bool, of_dates: bool) -> Iterator[Order]:
@@ -131,7 +128,7 @@ def _holds_by_chance(order: Order, sample: Batch, gaps: Floats) -> bool:
         return False
     rows = slice(None, None, 1 + len(sample) // _SCREENED_DATES)
     earlier, later = (sample.numbers(column)[rows] for column in order.uses)
-    starts = (sample.numbers(column)[rows] for column in dated_columns(sample)[:MOST_DATES])
+    starts = (sample.numbers(column)[rows] for column in comparable_dates(sample))
     for start in (
         np.zeros(len(earlier)),
         *(start for start in starts if (start < earlier).sum() > 3 * (start > earlier).sum()),

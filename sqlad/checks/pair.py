@@ -1,19 +1,24 @@
 """What the rules about two columns share: the difference between them, and which of the two to blame."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from sqlad.arrays import Floats, Ints
+from sqlad.checks.far_date import dated_columns
 from sqlad.checks.rule import Rule
 from sqlad.checks.spread import Spread
 from sqlad.columns.batch import Batch
+from sqlad.columns.placeholders import YEAR
 from sqlad.columns.values import DAY
 from sqlad.errors import require
 
+_MOST_DATES = 16
 _LATER_PRIOR = 3.0
 """Other things equal, the later value is the wrong one: the earlier was there to be seen when it was entered."""
-_UNITS = (("year", 365.25 * DAY), ("day", DAY), ("hour", 3600), ("minute", 60))
+_UNITS = (("year", YEAR), ("day", DAY), ("hour", 3600), ("minute", 60))
 
 
 @dataclass(frozen=True)
@@ -58,13 +63,21 @@ def difference(batch: Batch, earlier: int, later: int, by_day: bool) -> Floats:
     return batch.view(("difference", earlier, later, by_day), compute)
 
 
-def holds_whole_days(sample: Batch, column: int) -> bool:
-    def compute() -> bool:
-        days = sample.numbers(column) / DAY
-        days = days[np.isfinite(days)]
-        return bool((days == np.floor(days)).mean() > 0.5)
+def comparable_dates(sample: Batch) -> list[int]:
+    return dated_columns(sample)[:_MOST_DATES]
 
-    return sample.view(("whole days", column), compute)
+
+def date_pairs(sample: Batch) -> Iterator[tuple[int, int, bool]]:
+    """Every two dates, and their `PairRule.by_day`."""
+    dates = comparable_dates(sample)
+    whole_days = {date for date in dates if _holds_whole_days(sample.numbers(date))}
+    for first, second in combinations(dates, 2):
+        yield first, second, first in whole_days or second in whole_days
+
+
+def _holds_whole_days(seconds: Floats) -> bool:
+    days = seconds[np.isfinite(seconds)] / DAY
+    return bool((days == np.floor(days)).mean() > 0.5)
 
 
 def spell_duration(seconds: float) -> str:

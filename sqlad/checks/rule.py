@@ -99,5 +99,10 @@ def offer_cells(
     )
 
 
+def random_rows(sample: Batch, most: int) -> Ints:
+    """The same ones for every check, in random order."""
+    return sample.view("random rows", lambda: np.random.default_rng(0).permutation(len(sample)))[:most]
+
+
 def cell_text(batch: Batch, row: int, column: int) -> str:
     return batch.text(column)[row].as_py()

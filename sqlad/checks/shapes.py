@@ -71,7 +71,7 @@ class Values:
 
 def learn_pattern(column: Values) -> tuple[str, str] | None:
     """The pattern that nearly all values match, and the text that they all start with."""
-    if len(column.text) < _FEWEST_VALUES or pc.mean(pc.binary_length(column.text)).as_py() > _LONGEST_CODE:
+    if len(column.text) < _FEWEST_VALUES or _are_long(column):
         return None
     head = Values(column.text[:500], column.counts[:500])
     if head.share(EMAIL) >= 1 - MOST_STRAYS:
@@ -89,6 +89,12 @@ def learn_pattern(column: Values) -> tuple[str, str] | None:
     if not body and has_digits and column.counts.sum() >= _FEWEST_ROWS_FOR_VARIETY:
         body = _one_layout(rest) if not are_few else _few_outlines(rest, shapes) if is_code else None
     return (f"^{_literal(prefix)}{body or '.*'}$", prefix) if body or prefix else None
+
+
+def _are_long(column: Values) -> bool:
+    """On the whole, by value or by row."""
+    lengths = pc.binary_length(column.text).to_numpy()
+    return bool(max(lengths.mean(), np.average(lengths, weights=column.counts)) > _LONGEST_CODE)
 
 
 def _is_wordy(column: Values) -> bool:

@@ -19,7 +19,9 @@ from sqlad.findings.finding import Explanation, Kind
 
 _CONVENTION_SHARE, _CONVENTION_ROWS = 0.01, 10
 _BOUND = r"^[<>≤≥]=? ?-?[\d.]+$|^[\d.]+\+$"
-_NUMBER_WITH_TRIMMINGS = re.compile(r"[$€£¥]?\s*(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)(?:\s*[$€£¥%]|\s+[a-zA-Z.]+)?")
+_NUMBER_WITH_TRIMMINGS = re.compile(
+    r"[$€£¥]?\s*((?a:-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?))(?:\s*[$€£¥%]|\s+[a-zA-Z.]+)?"
+)
 
 
 @dataclass(frozen=True)

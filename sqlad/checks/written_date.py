@@ -12,6 +12,7 @@ from sqlad.checks.rule import ColumnRule, offer_cells
 from sqlad.columns import values
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Domain, Role
+from sqlad.columns.spelling import quote
 from sqlad.findings.detector import Suspicions
 from sqlad.findings.finding import Explanation, Kind
 
@@ -41,10 +42,13 @@ class WrittenDate(ColumnRule):
         return tested, tested & ((day < 1) | (day > last_day))
 
     def suspect(self, batch: Batch, blamed: Bools) -> Suspicions:
-        name, first = batch.columns[self.column].name, "day" if self.day_first else "month"
+        column, first = batch.columns[self.column], "day" if self.day_first else "month"
 
         def explain(_: int, text: str) -> Explanation:
-            reason = f"{name} is '{text}', but there is no such date with the {first} first, as {self.record()} have it"
+            reason = (
+                f"{column.name} is {quote(text, column)}, "
+                f"but there is no such date with the {first} first, as {self.record()} have it"
+            )
             return Explanation(Kind.PATTERN, text, None, 0.0, reason)
 
         return offer_cells(batch, self.doubtful_rows(batch, blamed), self.column, self.odds(most=100), explain)

@@ -117,3 +117,15 @@ def test_a_day_that_the_calendar_lacks(check, sales, layout, impossible):
     found = check({"ordered": dates}).findings()
     assert list(found) == [(5, "ordered")]
     assert "there is no such date" in found[5, "ordered"].reason
+
+
+def test_two_columns_that_are_nearly_always_equal_have_one_order(check, rng):
+    billed = rng.lognormal(3, 1, 50_000).round(2)
+    paid = np.append((billed[:500] * rng.random(500)).round(2), billed[500:])
+    assert [order.uses for order in check({"billed": billed, "paid": paid}).model.orders] == [(1, 0)]
+
+
+def test_a_long_value_is_cut_short_in_a_reason(check, sales):
+    dates = [moment.strftime("%d/%m/%Y") for moment in sales(2_000)["ordered"].tolist()]
+    dates[5] = "31/04/2024 " + "and more " * 100
+    assert len(check({"ordered": dates}).findings()[5, "ordered"].reason) < 200

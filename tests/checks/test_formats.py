@@ -101,3 +101,11 @@ def test_marks_that_mean_something_in_a_pattern_stay_text(check):
 def test_a_bound_that_recurs_among_numbers_is_meant(check, rng):
     levels = [*rng.lognormal(2, 0.5, 3000).round(1).astype(str), "<0.5", "<0.5", "high", "high"]
     assert {finding.observed for finding in check({"level": levels}).findings().values()} == {"high"}
+
+
+def test_one_very_long_value_in_most_rows_is_no_shape(check):
+    assert check({"value": ["x" * 1_500] * 5_000 + WORDS[:40]}).model.formats == ()
+
+
+def test_digits_of_another_script_are_not_suggested_for_themselves(check):
+    assert check({"value": ["१२", *(str(number / 10) for number in NUMBERS)]}).findings()[0, "value"].suggested is None

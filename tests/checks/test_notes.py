@@ -84,3 +84,8 @@ def test_repeats_are_estimated_once_the_room_is_full(rng):
         assert len(pickle.dumps(repeats)) < 24 * room
     assert counts[0] == (20_000, True)
     assert counts[1] == counts[2] == (pytest.approx(20_000, rel=0.1), False)
+
+
+def test_a_word_in_a_key_does_not_fill_a_skip(check):
+    ids = ["N/A", *map(str, range(1_000, 1_500)), *map(str, range(1_503, 2_000))]
+    assert check({"id": ids}).notes()[0].reason == "id counts from 1000 to 1999, but skips 3 of those numbers"

@@ -7,6 +7,7 @@ import numpy as np
 from sqlad.arrays import Bools, Floats, Ints
 from sqlad.checks.arithmetic.formula import Numbers
 from sqlad.checks.arithmetic.identity import Operand
+from sqlad.checks.rule import random_rows
 from sqlad.checks.spread import spread_of
 from sqlad.columns.batch import Batch
 
@@ -17,7 +18,7 @@ _LARGEST_COUNT = 50
 
 class Probe:
     def __init__(self, sample: Batch, columns: Iterable[int], first_rows: Ints | None = None) -> None:
-        rows = sample.view("probed rows", lambda: np.random.default_rng(0).permutation(len(sample))[:_PROBED_ROWS])
+        rows = random_rows(sample, _PROBED_ROWS)
         if first_rows is not None:
             rows = np.append(first_rows, rows[~np.isin(rows, first_rows)])
         self.sample = sample
