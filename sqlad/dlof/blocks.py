@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -51,9 +52,10 @@ class Blocks:
 
     def sort(self, values: Floats) -> Floats:
         """Within each block, with NaN last."""
-        if len(self) == 1:
-            return np.sort(values)
-        return values[by_group(self.ids, np.argsort(values))]
+        ordered = values.copy()
+        for start, stop in pairwise(self.starts.tolist()):
+            ordered[start:stop].sort()
+        return ordered
 
     def quantile(self, values: Floats, share: float | Floats) -> Floats:
         """One of each block's values, the lower where there is a choice. NaN is skipped, and stands for none."""

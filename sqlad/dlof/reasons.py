@@ -16,7 +16,7 @@ from sqlad.dlof.scoring import Verdicts
 
 _MOST_NAMED = 3
 _MOST_IN_CONTEXT = 4
-_MOST_ROWS = 0.98
+_USUAL_SHARE, _SIMILAR_SHARE = 0.98, 0.8
 
 
 class Range(NamedTuple):
@@ -79,7 +79,7 @@ def _ranges(look: Look, wanted: Bools) -> Floats:
             blocks, queries = look.blocks[rows], look.points[np.ix_(view.columns, rows)]
             queries[place] = np.nan
             found = view.neighbours(queries, blocks)
-            alike = _ends(view.values(place, found[-1 if place == 0 else 0]).T, 0.8)
+            alike = _ends(view.values(place, found[-1 if place == 0 else 0]).T, _SIMILAR_SHARE)
             alike[np.isnan(queries).all(axis=0)] = np.nan
             for kind, ends in enumerate([_usual(view, place, blocks), alike]):
                 ranges[kind, column, rows] = look.scorer.scaling.undo(ends.T, column, blocks).T
@@ -90,7 +90,7 @@ def _usual(view: View, place: int, blocks: Ints) -> Floats:
     distinct, back = np.unique(blocks, return_inverse=True)
     sizes, places = view.blocks.sizes[distinct, None], np.arange(view.blocks.sizes[distinct].max())
     rows = np.where(places < sizes, view.blocks.starts[distinct, None] + places, -1)
-    return _ends(view.values(place, rows), _MOST_ROWS)[back]
+    return _ends(view.values(place, rows), _USUAL_SHARE)[back]
 
 
 def _ends(values: np.ndarray, share: float) -> Floats:
@@ -141,7 +141,7 @@ class _Speaker:
 
     def _cells(self, places: Sequence[int]) -> str:
         cells = [spell_cell(self._columns[at], self._numbers[at]) for at in places[:_MOST_IN_CONTEXT]]
-        return listed([*cells, f"{len(places) - len(cells)} more"] if len(places) > len(cells) else cells)
+        return _listed([*cells, f"{len(places) - len(cells)} more"] if len(places) > len(cells) else cells)
 
     def _reason(self, text: str, at: int, ends: Range, others: Sequence[int]) -> Reason:
         context = (*self._by, *(self._features[other] for other in others))
@@ -155,8 +155,8 @@ def spell_cell(column: Column, number: float) -> str:
 def segment_phrase(batch: Batch, by: Sequence[int], row: int) -> str:
     """Such as " with city = 'Lyon'"; empty without columns."""
     cells = [f"{batch.columns[at].name} = {quote(batch.text(at)[row].as_py(), batch.columns[at])}" for at in by]
-    return f" with {listed(cells)}" if cells else ""
+    return f" with {_listed(cells)}" if cells else ""
 
 
-def listed(items: Sequence[str]) -> str:
+def _listed(items: Sequence[str]) -> str:
     return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)

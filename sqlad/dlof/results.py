@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from sqlad.arrays import Bools, Codes
+from sqlad.arrays import Bools, list_offsets
 from sqlad.columns.batch import Batch
 from sqlad.dlof.model import DlofModel
 from sqlad.dlof.reasons import reasons
@@ -30,10 +30,11 @@ def check(model: DlofModel, batch: Batch) -> pa.StructArray:
 
     rows, columns = np.nonzero(subspaces.T)
     worst_first = columns[np.lexsort([-factors[columns, rows], rows])]
-    subspace = pa.ListArray.from_arrays(_offsets(subspaces), names.take(worst_first))
+    subspace = pa.ListArray.from_arrays(list_offsets(rows, len(batch)), names.take(worst_first))
 
     present = ~np.isnan(factors)
-    by_column = pa.MapArray.from_arrays(_offsets(present), names.take(np.nonzero(present.T)[1]), factors.T[present.T])
+    rows, columns = np.nonzero(present.T)
+    by_column = pa.MapArray.from_arrays(list_offsets(rows, len(batch)), names.take(columns), factors.T[present.T])
 
     flagged = np.flatnonzero(verdicts.outliers)
     texts = [reason.text for reason in reasons(verdicts.take(flagged), batch.take(flagged))] if len(flagged) else []
@@ -50,10 +51,6 @@ def types(model: DlofModel, batch: Batch) -> pa.Int32Array:
 
 def _score_fields(verdicts: Verdicts) -> list[pa.Array]:
     return [pa.array(verdicts.scores, mask=np.isnan(verdicts.scores)), pa.array(verdicts.outliers)]
-
-
-def _offsets(chosen: Bools) -> Codes:
-    return np.concatenate([[0], np.cumsum(chosen.sum(axis=0))]).astype(np.int32)
 
 
 def _spread(values: pa.Array, places: Bools) -> pa.Array:

@@ -15,7 +15,8 @@ Points = NDArray[np.float32]
 
 LIMIT = 1e6
 """No scaled value lies further out, so that scores are finite."""
-_NORMAL_SPREAD = 1.25  # a normal distribution's standard deviation over its mean deviation
+NORMAL_SPREAD = 1.25
+"""A normal distribution's standard deviation over its mean deviation."""
 _FEWEST_VALUES = 8
 _FIXED_SPREAD = 0.1
 _HUGE = 1e150  # its square is finite
@@ -90,5 +91,5 @@ def _median_and_deviation(values: Floats, blocks: Blocks) -> tuple[Floats, Float
     fixed = (blocks.count(deviations > 0) <= 0.1 * blocks.count(deviations == 0)) & (centres != 0)
     deviations[deviations == 0] = np.nan
     cap = 3 * blocks.quantile(deviations, 0.95)
-    spreads = _NORMAL_SPREAD * blocks.mean(np.minimum(deviations, cap[blocks.ids]))
+    spreads = NORMAL_SPREAD * blocks.mean(np.minimum(deviations, cap[blocks.ids]))
     return centres, np.where(fixed, np.fmin(spreads, _FIXED_SPREAD * np.abs(centres)), spreads)

@@ -9,18 +9,18 @@ import numpy as np
 from sqlad.arrays import Floats, Keys
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Domain, Role, position_of
-from sqlad.columns.hashing import group
 from sqlad.dlof import cutoff
 from sqlad.dlof.blocks import Blocks
 from sqlad.dlof.model import DlofModel, Segmented
 from sqlad.dlof.options import DlofOptions
+from sqlad.dlof.sampling import MOST_SEGMENTS, Sampler, SegmentSample
 from sqlad.dlof.scaling import finite
 from sqlad.dlof.scoring import METHODS, Verdicts, numbers_of
-from sqlad.dlof.segments import MOST_SEGMENTS, Sampler, SegmentSample, segment_keys
+from sqlad.dlof.segments import number_segments, segment_keys
 from sqlad.dlof.type_map import TypeMap, learn_types
 from sqlad.errors import InputError
 
-FEWEST_IN_SEGMENT = 20
+_FEWEST_IN_SEGMENT = 20
 _SEGMENT_ROWS = (32, 1024)
 _SEGMENT_CELLS = 500_000
 _MOST_TYPED = 1_000
@@ -62,7 +62,7 @@ class DlofPlan:
             raise InputError(f"segment_by makes more than {MOST_SEGMENTS:,} segments; choose coarser columns.")
         fit = METHODS[self.options.method].fit
         whole = fit(finite(self.numbers), Blocks.of_sizes([self.numbers.shape[1]]), self.options)
-        drawn = tally.sample.draw(max(FEWEST_IN_SEGMENT, (self.options.k or 0) + 1)) if tally.sample else None
+        drawn = tally.sample.draw(max(_FEWEST_IN_SEGMENT, (self.options.k or 0) + 1)) if tally.sample else None
         segmented = Segmented(drawn[0], fit(*drawn[1:], self.options)) if drawn else None
         no_types = TypeMap(np.empty((0, len(self.features))), np.empty(0, np.int32))
         model = DlofModel(self.options, self.features, whole, segmented, no_types)
@@ -82,7 +82,9 @@ def plan(sample: Batch, options: DlofOptions) -> DlofPlan:
     rows = known[np.random.default_rng(options.seed).permutation(len(known))[: cutoff.MOST_ROWS]]
     keys, sampler = segment_keys(sample, by), None
     if by:
-        rows_each = int(np.clip(_SEGMENT_CELLS // (len(features) * len(group(keys)[1])), *_SEGMENT_ROWS))
+        rows_each = int(
+            np.clip(_SEGMENT_CELLS // (len(features) * len(number_segments(sample, by)[1])), *_SEGMENT_ROWS)
+        )
         rows_each = min(max(rows_each, 3 * (options.k or 0)), _SEGMENT_ROWS[1])
         sampler = Sampler.plan(sample, numbers, by, rows_each, options.seed)
     return DlofPlan(options, features, numbers.take(rows, axis=1), keys[rows], sampler)

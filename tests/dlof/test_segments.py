@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from sqlad import dlof
-from sqlad.dlof import segments
-from sqlad.dlof.segments import Sampler, SegmentSample
+from sqlad.dlof.sampling import MOST_SEGMENTS, Sampler, SegmentSample
 from sqlad.errors import InputError
 
 BY = ["product"]
@@ -95,6 +94,6 @@ def test_a_change_of_units_draws_the_same_rows(as_batch, train, rng):
 
 
 def test_too_many_segments_are_refused(judge):
-    keys = np.arange(segments.MOST_SEGMENTS + 1)
+    keys = np.arange(MOST_SEGMENTS + 1)
     with pytest.raises(InputError, match="choose coarser columns"):
         judge({"product": keys.astype(str), "price": keys * 1.0}, segment_by=BY)

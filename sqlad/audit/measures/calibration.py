@@ -13,8 +13,7 @@ from sqlad.audit.measures.tails import NEAREST_FENCE, Tails, fit_odds, wild_odds
 from sqlad.audit.measures.units import Units
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Domain, Role
-from sqlad.columns.hashing import group
-from sqlad.dlof.segments import Segments
+from sqlad.dlof.segments import Segments, number_segments
 
 _DRIFT, _COUNTER = 0.6, 0.97
 """Rank correlations with time."""
@@ -45,9 +44,10 @@ class Calibration:
         centres, spreads = expectation.of(self._sample, self._values.__getitem__)
         distances = np.abs(self._values[column] - centres) / spreads
         far, judged = distances > np.sinh(NEAREST_FENCE) / 2, ~np.isnan(distances)
-        most, classes = 0.2 * np.sum(distances > np.sinh(NEAREST_FENCE)), None
-        for category in categories_of(self._sample) if most > 0.2 else ():
-            codes, firsts = self._sample.view(("groups", category), lambda: group(self._sample.keys(category)))  # noqa: B023
+        beyond = np.sum(distances > np.sinh(NEAREST_FENCE))
+        most, classes = 0.2 * beyond, None
+        for category in categories_of(self._sample) if beyond > 1 else ():
+            codes, firsts = number_segments(self._sample, (category,))
             inside, sizes = (np.bincount(codes[rows], minlength=len(firsts)) for rows in (far, judged))
             apart = (inside >= _CLASS_SHARE * sizes) & (len(firsts) * far.mean() ** inside < 0.5) & (inside > 1)
             if (covered := inside[apart].sum()) > most:
@@ -89,6 +89,6 @@ def _rank_correlation(clock: Floats, distances: Floats) -> float:
     known = ~np.isnan(clock)
     if known.sum() < 10 or clock[known].min() == clock[known].max():
         return 0
-    # Both are ranked with ties in random order, and not in the same one.
+    # The rows are in random order. One is ranked backwards, so that ties do not fall alike in both.
     first, second = np.argsort(np.argsort(clock[known])), np.argsort(np.argsort(distances[known][::-1]))[::-1]
     return float(np.corrcoef(first, second)[0, 1])

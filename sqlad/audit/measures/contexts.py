@@ -13,9 +13,8 @@ import numpy as np
 from sqlad.arrays import Floats, Ints
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Role
-from sqlad.columns.hashing import group
 from sqlad.dlof.blocks import by_group
-from sqlad.dlof.segments import segment_keys
+from sqlad.dlof.segments import number_segments
 from sqlad.findings.detector import SAMPLE_ROWS
 
 FEWEST_IN_SEGMENT = 5
@@ -74,7 +73,7 @@ def choose_categories(sample: Batch, likeness: Likeness) -> dict[tuple[int, ...]
 
     @cache
     def pairs(by: tuple[int, ...]) -> _Pairs:
-        segments = group(segment_keys(sample, by))[0]
+        segments = number_segments(sample, by)[0]
         order, sizes = by_group(segments, np.arange(len(sample))), np.bincount(segments)
         at = np.flatnonzero(np.diff(segments[order]) == 0)
         # A full sample stands for a table of any size, in which every segment may be large enough.

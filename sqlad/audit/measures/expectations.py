@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,13 +11,13 @@ from sqlad.audit.measures.contexts import FEWEST_IN_SEGMENT
 from sqlad.audit.measures.units import Units
 from sqlad.columns.batch import Batch
 from sqlad.dlof.blocks import Blocks
+from sqlad.dlof.scaling import NORMAL_SPREAD
 from sqlad.dlof.segments import Segments
 from sqlad.errors import require
 
 Values = Callable[[int], Floats]
 """A measure's values in its `Units`, by its column."""
 
-_NORMAL_SPREAD = 1.25
 _POOLED_ROWS = 10
 _MOST_BINS = 32
 _FEWEST_IN_BIN = 12
@@ -51,6 +52,11 @@ class Expectation:
     def uses(self) -> tuple[int, ...]:
         return self.given + (self.exempt.by if self.exempt else ())
 
+    @cached_property
+    def _centres_or_nan(self) -> Floats:
+        """NaN is for the segment -1."""
+        return np.append(self.centres, np.nan)
+
     def of(self, batch: Batch, values: Values) -> tuple[Floats, Floats]:
         """Each row's centre and spread. The centre is NaN where nothing is expected of a row."""
         centres, spreads = self._look_up(batch, values)
@@ -59,7 +65,7 @@ class Expectation:
     def _look_up(self, batch: Batch, values: Values) -> tuple[Floats, Floats]:
         if self.segments:
             at = self.segments.find(batch)
-            return np.where(at < 0, np.nan, self.centres[at]), self.spreads[at]
+            return self._centres_or_nan.take(at), self.spreads.take(at)
         if self.partner is not None and self.knots is not None:
             return _interpolate(
                 values(self.partner), self.knots, self.centres, self.spreads, *np.empty((2, len(batch)))
@@ -146,4 +152,4 @@ def _bin_starts(rows: int) -> list[int]:
 def _spreads(residuals: Floats, blocks: Blocks) -> Floats:
     """A standard deviation that errors in a fifth of the rows cannot inflate much."""
     deviations = np.abs(residuals)
-    return _NORMAL_SPREAD * blocks.mean(np.minimum(deviations, 2.5 * blocks.quantile(deviations, 0.8)[blocks.ids]))
+    return NORMAL_SPREAD * blocks.mean(np.minimum(deviations, 2.5 * blocks.quantile(deviations, 0.8)[blocks.ids]))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlad.arrays import Bools, Floats, Ints
+from sqlad.arrays import Bools, Floats, Ints, tight_kernel
 from sqlad.audit.measures.expectations import Expectation, Values
 from sqlad.audit.measures.tails import LEAST_ODDS, Tails
 from sqlad.audit.measures.units import Units
@@ -50,19 +50,18 @@ class Measure:
         own, doubted = values(self.column), np.zeros(len(batch), np.bool_)
         expected = [expectation.of(batch, values) for expectation in self.expectations]
         for (centres, spreads), (below, above) in zip(expected, self._limits, strict=True):
-            distances = (own - centres) / spreads
-            doubted |= (distances < below) | (distances > above)
-        rows = np.flatnonzero(doubted)
-        rows = rows[~blamed[rows, self.column]]
-        if not len(rows):
+            _mark_beyond(own, centres, spreads, below, above, doubted)
+        rows = doubted.nonzero()[0]
+        if not len(rows) or not len(rows := rows[~blamed[rows, self.column]]):
             return None
-        centres, spreads = (np.stack([pair[part][rows] for pair in expected]) for part in (0, 1))
-        centres[[blamed[rows][:, list(each.given)].any(axis=1) for each in self.expectations]] = np.nan
+        centres, spreads = (np.array([pair[part][rows] for pair in expected]) for part in (0, 1))
+        if (unknown := blamed[rows]).any():
+            centres[[unknown[:, list(each.given)].any(axis=1) for each in self.expectations]] = np.nan
         return self._weigh(rows, own[rows], centres, spreads)
 
     def _weigh(self, rows: Ints, own: Floats, centres: Floats, spreads: Floats) -> Doubts:
         distances = (own - centres) / spreads
-        odds = np.stack([tails.odds_at(row) for tails, row in zip(self.tails, distances, strict=True)])
+        odds = np.array([tails.odds_at(row) for tails, row in zip(self.tails, distances, strict=True)])
         odds[odds < LEAST_ODDS] = 0
 
         # A context that the value fits, and that the expected value would not, speaks against the other context.
@@ -78,3 +77,10 @@ class Measure:
         each, highest = np.arange(len(rows)), standing.max(axis=0)
         speakers = np.where((standing >= highest / 10) & ~np.isnan(centres), spreads, np.inf).argmin(axis=0)
         return Doubts(rows, highest, speakers, centres[speakers, each], spreads[speakers, each], odds * shares)
+
+
+@tight_kernel
+def _mark_beyond(own: Floats, centres: Floats, spreads: Floats, below: float, above: float, marked: Bools) -> None:
+    for row in range(len(own)):
+        distance = (own[row] - centres[row]) / spreads[row]
+        marked[row] |= (distance < below) | (distance > above)

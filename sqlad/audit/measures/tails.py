@@ -7,6 +7,7 @@ Distances are on the scale asinh(spreads), which is logarithmic in the tails. Tw
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -43,9 +44,12 @@ class Tails:
 
     def odds_at(self, spreads: Floats) -> Floats:
         """0 for NaN."""
-        return np.nan_to_num(
-            np.interp(np.arcsinh(spreads), np.append(-GRID[::-1], GRID), np.append(self.odds[0, ::-1], self.odds[1]))
-        )
+        return np.fmax(np.interp(np.arcsinh(spreads), *self._curve), 0)
+
+    @cached_property
+    def _curve(self) -> tuple[Floats, Floats]:
+        """Distances from the lowest to the highest, and their odds."""
+        return np.append(-GRID[::-1], GRID), np.append(self.odds[0, ::-1], self.odds[1])
 
 
 def fit_odds(rows: Observed, chances: float) -> Floats:

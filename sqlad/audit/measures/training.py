@@ -16,9 +16,9 @@ from sqlad.audit.measures.model import MeasureModel
 from sqlad.audit.measures.units import Units
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Role
-from sqlad.columns.hashing import group
+from sqlad.dlof.sampling import Sampler, SegmentSample
 from sqlad.dlof.scaling import finite
-from sqlad.dlof.segments import Sampler, SegmentSample, segment_keys
+from sqlad.dlof.segments import number_segments
 
 _SEGMENT_ROWS = (8, 256)
 _CONTEXT_ROWS = 200_000
@@ -105,7 +105,7 @@ def plan(sample: Batch, seed: int) -> MeasurePlan | None:
     chosen = []
     for by, explained in contexts.choose_categories(sample, likeness).items():
         measures = tuple(columns[at] for at in explained)
-        rows_each = int(np.clip(_CONTEXT_ROWS // len(group(segment_keys(sample, by))[1]), *_SEGMENT_ROWS))
+        rows_each = int(np.clip(_CONTEXT_ROWS // len(number_segments(sample, by)[1]), *_SEGMENT_ROWS))
         chosen.append(Context(measures, Sampler.plan(sample, _numbers(sample, measures), by, rows_each, seed)))
     partners = {
         column: [columns[at] for at in best]
