@@ -1,5 +1,7 @@
 """A model's verdicts on a batch, as Arrow arrays."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 
@@ -8,6 +10,8 @@ from sqlad.columns.batch import Batch
 from sqlad.dlof.model import DlofModel
 from sqlad.dlof.reasons import reasons
 from sqlad.dlof.scoring import Verdicts
+
+Judge = Callable[[DlofModel, Batch], Verdicts]
 
 SCORE = pa.struct([("score", pa.float64()), ("is_outlier", pa.bool_())])
 CHECK = pa.struct([
@@ -18,13 +22,13 @@ CHECK = pa.struct([
 ])  # fmt: skip
 
 
-def scores(model: DlofModel, batch: Batch) -> pa.StructArray:
+def scores(model: DlofModel, batch: Batch, judge: Judge = Verdicts.of) -> pa.StructArray:
     """The first two fields of `check`, for less work."""
-    return pa.StructArray.from_arrays(_score_fields(Verdicts.of(model, batch)), fields=list(SCORE))
+    return pa.StructArray.from_arrays(_score_fields(judge(model, batch)), fields=list(SCORE))
 
 
-def check(model: DlofModel, batch: Batch) -> pa.StructArray:
-    verdicts = Verdicts.of(model, batch)
+def check(model: DlofModel, batch: Batch, judge: Judge = Verdicts.of) -> pa.StructArray:
+    verdicts = judge(model, batch)
     factors, subspaces = verdicts.explained
     names = pa.array([batch.columns[feature].name for feature in model.features], pa.string())
 

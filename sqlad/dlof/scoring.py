@@ -1,5 +1,6 @@
 """Judge rows by a model: each among its segment where the model knows it, else among all rows."""
 
+import threading
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -18,6 +19,11 @@ METHODS = {"adaptive": adaptive, "paper": paper}
 def numbers_of(batch: Batch, features: Sequence[int]) -> Floats:
     """Shape (features, rows)."""
     return np.stack([batch.raw_numbers(feature) for feature in features])
+
+
+def _inputs(model: DlofModel, batch: Batch) -> tuple[Floats, Codes | None]:
+    """All that a verdict depends on: each row's numbers, and its segment."""
+    return numbers_of(batch, model.features), model.segmented.segments.find(batch) if model.segmented else None
 
 
 class Verdicts:
@@ -46,8 +52,7 @@ class Verdicts:
 
     @classmethod
     def of(cls, model: DlofModel, batch: Batch) -> "Verdicts":
-        segments = model.segmented.segments.find(batch) if model.segmented else None
-        return cls(model, numbers_of(batch, model.features), segments)
+        return cls(model, *_inputs(model, batch))
 
     def take(self, rows: Ints) -> "Verdicts":
         return Verdicts(self.model, self.numbers[:, rows], None if self.segments is None else self.segments[rows])
@@ -73,3 +78,23 @@ class Verdicts:
         ranks = np.argsort(np.lexsort([-factors[:, rows], ~subspaces[:, rows]], axis=0), axis=0)
         subspaces[:, rows] = (ranks < np.clip(sizes[rows], least, most)) & present[:, rows]
         return factors, subspaces
+
+
+class Recent:
+    """Each thread's last verdicts, for a query that asks for the scores of some rows and then for their reasons."""
+
+    def __init__(self) -> None:
+        # Not a `threading.local`: DuckDB's threads lose their Python state after each call.
+        self._last: dict[int, Verdicts] = {}
+
+    def verdicts(self, model: DlofModel, batch: Batch) -> Verdicts:
+        numbers, segments = _inputs(model, batch)
+        last = self._last.get(thread := threading.get_ident())
+        if not (last and last.model is model and _same(last.numbers, numbers) and _same(last.segments, segments)):
+            last = self._last[thread] = Verdicts(model, numbers, segments)
+        return last
+
+
+def _same(one: np.ndarray | None, other: np.ndarray | None) -> bool:
+    """To the bit, so that NaN equals NaN."""
+    return one is other if one is None or other is None else one.tobytes() == other.tobytes()

@@ -118,6 +118,16 @@ def test_a_rows_result_does_not_depend_on_its_batch(as_batch, train, hidden, rng
         assert dlof.check(model, batch.take(rows)) == whole.take(rows)
 
 
+def test_recent_verdicts_serve_the_same_rows_and_no_others(as_batch, train, rng):
+    columns = {"x": np.append(rng.normal(size=199), np.nan), "group": np.repeat(["a", "b"], 100)}
+    model, recent = train(as_batch(columns), segment_by=["group"]), dlof.Recent()
+    for change in ({"x": -columns["x"]}, {"group": columns["group"][::-1]}):
+        first = recent.verdicts(model, as_batch(columns))
+        assert recent.verdicts(model, as_batch(columns)) is first
+        other = as_batch(columns | change)
+        assert dlof.check(model, other, recent.verdicts) == dlof.check(model, other)
+
+
 ANY_NUMBER = st.one_of(st.floats(), st.sampled_from([0.0, 1.0, 2.0]), st.floats(-9, 9))
 
 

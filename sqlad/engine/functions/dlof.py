@@ -20,14 +20,23 @@ from sqlad.errors import InputError
 Scorer = Callable[[dlof.DlofModel, Batch], pa.Array]
 
 
+class _Scoring:
+    """The result of a job of `dlof_scores` or `dlof_types`."""
+
+    def __init__(self, model: Model | None) -> None:
+        judge = dlof.Recent().verdicts
+        self.scores = partial(_score, partial(dlof.scores, judge=judge), model)
+        self.check = partial(_score, partial(dlof.check, judge=judge), model)
+        self.types = partial(_score, dlof.types, model)
+
+
 def _scoring(call: Call) -> Job:
-    """A job whose result is the model."""
     # `method` always has a value, so only one that is not the default can be told from none.
     is_default = call.options.get("method", "adaptive") == "adaptive"
     fixed = [field.name for field in fields(dlof.DlofOptions) if field.name != "method" or not is_default]
     stored = call.stored([Method.DLOF], fixed)
     if stored is None:
-        return Job(call.recipe(dlof.DlofOptions), lambda model: model, counts_rows=False)
+        return Job(call.recipe(dlof.DlofOptions), _Scoring, counts_rows=False)
     model = stored[Method.DLOF]
     require_part(model, Method.DLOF, call.fields)
     assert model.outliers
@@ -35,7 +44,7 @@ def _scoring(call: Call) -> Job:
     for name in call.exclude:
         if name.lower() in used:
             raise InputError(f"The model's scores rest on {name!r}, so it cannot be excluded; train without it.")
-    return Job(None, lambda _: model)
+    return Job(None, lambda _: _Scoring(model))
 
 
 def _score(scorer: Scorer, model: Model | None, batch: pa.RecordBatch) -> pa.Array:
@@ -50,15 +59,15 @@ def dlof_check(instance: Instance, rows: pa.ChunkedArray, handles: pa.ChunkedArr
 
 
 def dlof_score(instance: Instance, rows: pa.ChunkedArray, jobs: pa.ChunkedArray) -> pa.Array:
-    return instance.jobs.apply(rows, jobs, lambda job, batch: _score(dlof.scores, job.result, batch))
+    return instance.jobs.apply(rows, jobs, lambda job, batch: job.result.scores(batch))
 
 
 def dlof_explain(instance: Instance, rows: pa.ChunkedArray, jobs: pa.ChunkedArray) -> pa.Array:
-    return instance.jobs.apply(rows, jobs, lambda job, batch: _score(dlof.check, job.result, batch))
+    return instance.jobs.apply(rows, jobs, lambda job, batch: job.result.check(batch))
 
 
 def dlof_type(instance: Instance, rows: pa.ChunkedArray, jobs: pa.ChunkedArray) -> pa.Array:
-    return instance.jobs.apply(rows, jobs, lambda job, batch: _score(dlof.types, job.result, batch))
+    return instance.jobs.apply(rows, jobs, lambda job, batch: job.result.types(batch))
 
 
 JOBS: dict[str, Callable[[Call], Job]] = {
