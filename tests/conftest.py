@@ -1,5 +1,6 @@
 import signal
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -31,6 +32,11 @@ FROM (SELECT id,
 def orders_sql():
     """Makes the table `orders`. Row 7 has the wrong country, row 11 weighs too little and row 12 has a typo."""
     return ORDERS
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -53,14 +54,18 @@ class TableAudit:
     place: str
     """What a finding's `place` counts: 'line', 'row' or 'rowid'."""
     rows: int
-    flagged_rows: int
     columns: list[ColumnUse]
     problems: list[Line]
     findings: pa.Table
-    """Worst first: `file` (a position in `files`), `place`, the fields of a finding, and `record`."""
+    """Worst first: `file` (a position in `files`), `place`, the fields of a finding, and `record`.
+    Without findings it has no columns."""
     notes: tuple[str, ...] = ()
     dependencies: tuple[Dependency, ...] = ()
     outliers: Outliers | None = None
+
+    @cached_property
+    def flagged_rows(self) -> int:
+        return count_rows(self.findings)
 
     @property
     def keys(self) -> list[str]:
@@ -73,3 +78,10 @@ class TableAudit:
     def each_finding(self, most: int | None = None) -> Iterator[dict[str, Any]]:
         for batch in self.findings.slice(0, most).to_batches(4096):
             yield from batch.to_pylist()
+
+
+def count_rows(findings: pa.Table) -> int:
+    """How many rows the findings are in."""
+    if not len(findings):
+        return 0
+    return len(set(zip(findings["file"].to_pylist(), findings["place"].to_pylist(), strict=True)))

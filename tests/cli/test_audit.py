@@ -61,6 +61,20 @@ def test_the_findings_are_those_of_sql_worst_first(save, dirty, findings):
         )
 
 
+def test_findings_from_all_threads_keep_their_rows_as_duckdb_spells_them(orders_sql, audit, findings):
+    """Arrow cannot hold these ids."""
+    with sqlad.connect("shop.duckdb") as connection:
+        connection.execute(f"""{orders_sql};
+            CREATE TABLE big AS
+            SELECT ~n::UHUGEINT AS id, if(n % 42_000 = 12, 'Lyno', city) AS city, country,
+                   DATE '2025-01-01' + id::INT AS day
+            FROM range(130_000) r(n) JOIN orders ON orders.id = n % 2400 + 18""")
+        expected = connection.execute("SELECT id::VARCHAR, day::VARCHAR FROM big WHERE city = 'Lyno'").fetchall()
+    arguments = ["shop.duckdb", "--table", "big", "--role", "id=key", "--role", "day=key"]
+    assert sorted(tuple(each["key"].values()) for each in findings(*arguments)) == sorted(expected)
+    assert "'Lyno' for 'Lyon', 4 rows" in audit(*arguments).stdout
+
+
 def test_no_output_holds_free_text_or_an_excluded_column(folder, save, dirty, audit):
     for form in ("table", "csv", "json"):
         done = audit(save(dirty), "--format", form, "--exclude", "PRICE", "--html", "r.html")

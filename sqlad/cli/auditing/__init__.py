@@ -1,1 +1,1 @@
-"""The steps of `sqlad audit`, each a few calls of the SQL functions."""
+"""The steps of `sqlad audit`."""

@@ -1,17 +1,14 @@
-"""Ask the SQL functions about one table, with a model that is in the catalog."""
+"""What a model that is in the catalog says of one table."""
 
-import re
 from collections.abc import Sequence
 
 import duckdb
-import pyarrow as pa
 
-from sqlad.audit.summary import NOT_JUDGED, Line
+from sqlad.audit.summary import NOT_JUDGED
+from sqlad.cli.auditing.scoring import Scored
 from sqlad.cli.reading.source import FILE, PLACE, Source, new_name
-from sqlad.columns.spelling import identifier, literal
+from sqlad.columns.spelling import literal
 from sqlad.report.result import ColumnUse, Dependency, TableAudit
-
-_PLAIN_TYPES = re.compile("U?(TINY|SMALL|BIG)INT|U?INTEGER|DOUBLE|BOOLEAN")
 
 
 def bare(connection: duckdb.DuckDBPyConnection, source: Source) -> str:
@@ -28,25 +25,23 @@ def sql_list(names: Sequence[str]) -> str:
 class Examination:
     def __init__(self, connection: duckdb.DuckDBPyConnection, source: Source, model: str, exclude: list[str]) -> None:
         self.connection, self.source, self.exclude = connection, source, exclude
+        self._name = model
         self.model = f"model := {literal(model)}"
         self.arguments = f"{self.model}, exclude := {sql_list(exclude)}"
         self._versions = f"lower({literal(model)}) IN (lower(name), lower(name || '@' || version))"
 
     def audit(self, rows: int) -> TableAudit:
-        summary = f"FROM sqlad_summary('{bare(self.connection, self.source)}', {self.arguments})"
-        lines = [Line(*line) for line in self._rows(f"SELECT {', '.join(Line._fields)} {summary}")]
+        scored = Scored(self.connection, self.source, self._name, self.exclude)
+        lines = scored.lines()
         columns = self._columns({line.column_name: line.reason for line in lines if line.kind == NOT_JUDGED})
         problems = [line for line in lines if line.kind != NOT_JUDGED]
         shown = [use.name for use in columns if use.role == "key" or (use.role != "text" and not use.why_not_judged)]
-        # Where the summary has no finding, the second pass over the rows reads none of them.
-        findings = self._findings(shown, "true" if any(line.score is not None for line in problems) else "false")
-        source = self.source
+        findings, source = scored.findings(shown), self.source
         return TableAudit(
             title=source.title,
             files=tuple(map(str, source.files)),
             place=source.place,
             rows=rows,
-            flagged_rows=count_rows(findings),
             columns=columns,
             problems=problems,
             findings=findings,
@@ -83,22 +78,5 @@ class Examination:
 
         return list(map(use, self.source.columns))
 
-    def _findings(self, shown: list[str], wanted: str) -> pa.Table:
-        def cell(name: str) -> str:
-            cast = "" if _PLAIN_TYPES.fullmatch(self.source.columns[name]) else "::VARCHAR"
-            return f"{literal(name)}: record.{identifier(name)}{cast}"
-
-        record = f"{{{', '.join(map(cell, shown))}}}" if shown else "NULL"
-        return self.connection.sql(
-            f"SELECT record.{FILE} AS file, record.{PLACE} AS place, * REPLACE ({record} AS record) "
-            f"FROM sqlad_explanations('{self.source.located}', {self.arguments}) WHERE {wanted} "
-            "ORDER BY score DESC, file, place, column_name"
-        ).to_arrow_table()
-
     def _rows(self, query: str) -> list[tuple]:
         return self.connection.execute(query).fetchall()
-
-
-def count_rows(findings: pa.Table) -> int:
-    """How many rows the findings are in."""
-    return len(set(zip(findings["file"].to_pylist(), findings["place"].to_pylist(), strict=True)))

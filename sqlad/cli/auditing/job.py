@@ -1,4 +1,4 @@
-"""One run of `sqlad audit`: read each table, learn from it once, ask the SQL functions, and write the files."""
+"""One run of `sqlad audit`: read each table, learn from it once, examine it, and write the files."""
 
 import shutil
 from collections.abc import Callable
@@ -167,4 +167,4 @@ def _among(source: Source, names: tuple[str, ...] | dict[str, str]) -> list[str]
 def _unjudged(source: Source, rows: int, why: str) -> TableAudit:
     columns = [ColumnUse(name, None, None, why) for name in source.columns]
     files = tuple(map(str, source.files))
-    return TableAudit(source.title, files, source.place, rows, 0, columns, [], pa.table({}), source.notes)
+    return TableAudit(source.title, files, source.place, rows, columns, [], pa.table({}), source.notes)

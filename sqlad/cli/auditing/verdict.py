@@ -1,8 +1,7 @@
 """Whether the findings fail the run."""
 
-from sqlad.cli.auditing.examination import count_rows
 from sqlad.cli.auditing.request import Request
-from sqlad.report.result import TableAudit
+from sqlad.report.result import TableAudit, count_rows
 
 
 def fails(audit: TableAudit, request: Request) -> bool:
