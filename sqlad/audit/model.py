@@ -47,7 +47,7 @@ class Model:
 
     def detectors(self, method: Method) -> tuple[Detector, ...]:
         if method is Method.LAFF:
-            return (self.laff,) if self.laff else ()
+            return self.laff.detectors if self.laff else ()
         if method is Method.CHECKS:
             return tuple(self.checks.detectors) if self.checks else ()
         if self.measures:

@@ -11,6 +11,7 @@ from sqlad.checks.arithmetic.detector import Arithmetic
 from sqlad.checks.arithmetic.identity import Identity
 from sqlad.checks.arithmetic.search import propose_identities
 from sqlad.checks.elapsed import Elapsed, propose_elapsed
+from sqlad.checks.escaped import Escaped, propose_escaped
 from sqlad.checks.far_date import DateRange, propose_date_ranges
 from sqlad.checks.format import Format, propose_formats
 from sqlad.checks.notes import NoteScope, NoteTally, TableNote, plan_notes
@@ -38,9 +39,10 @@ class ChecksModel:
     readable: tuple[Readable, ...]
     written_dates: tuple[WrittenDate, ...]
     formats: tuple[Format, ...]
+    signs: tuple[Sign, ...]
+    scales: tuple[Scale, ...]
+    escaped: tuple[Escaped, ...]
     note_scope: NoteScope
-    signs: tuple[Sign, ...] = ()
-    scales: tuple[Scale, ...] = ()
 
     @cached_property
     def detectors(self) -> tuple[Detector, ...]:
@@ -48,7 +50,8 @@ class ChecksModel:
         arithmetic = [Arithmetic(self.identities)] if self.identities else []
         dates: tuple[Detector, ...] = *self.date_ranges, *self.orders, *self.elapsed
         ranges: tuple[Detector, ...] = *self.signs, *self.scales
-        return *reported, *dates, *arithmetic, *ranges, *self.readable, *self.written_dates, *self.formats
+        texts: tuple[Detector, ...] = *self.readable, *self.written_dates, *self.formats, *self.escaped
+        return *reported, *dates, *arithmetic, *ranges, *texts
 
     def check_against(self, columns: Sequence[Column]) -> None:
         for detector in (*self.placeholders, *self.detectors):
@@ -106,9 +109,10 @@ class ChecksPlan:
             kept(Readable),
             kept(WrittenDate),
             kept(Format),
-            self.note_scope,
             kept(Sign),
             kept(Scale),
+            kept(Escaped),
+            self.note_scope,
         )
 
 
@@ -127,5 +131,6 @@ def plan(sample: Batch) -> ChecksPlan:
         *propose_readable(sample),
         *propose_written_dates(sample),
         *propose_formats(sample),
+        *propose_escaped(sample),
     )
     return ChecksPlan(rules, plan_notes(sample))

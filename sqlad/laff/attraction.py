@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from sqlad.arrays import Floats, sums
+from sqlad.arrays import Floats, Ints, sums
 from sqlad.laff.family import Holders
 
 _LARGE = 16
 _FEWEST_STRAYS = 20
 _FEWEST_VALUES = 10
 _HIGHEST_RATE = 0.02
+_TIMES_THE_USUAL = 10
+_HOME = 3
 
 
 def attraction_rates(holders: Holders, size: int) -> Floats:
@@ -37,3 +39,25 @@ def attraction_rates(holders: Holders, size: int) -> Floats:
         attracts &= (chi_square <= 2 * contexts) & (at_home >= 2 * strays) & (between <= strays)
         rates = np.maximum(rates, rate * attracts)
     return rates
+
+
+def default_rates(holders: Holders, counts: Ints) -> Floats:
+    """The same in a column of many rare values, whose contexts are too small to show strays.
+
+    Here the other values fix a second column, as zip codes do their state, and this one is strewn evenly over it.
+    It must also have a home, or it could be a real catch-all such as 'other'.
+    """
+    size, rows = len(counts), counts.sum()
+    may_be = (counts >= max(_FEWEST_STRAYS, _TIMES_THE_USUAL * np.median(counts))) & (counts <= _HIGHEST_RATE * rows)
+    is_strewn, has_home = np.zeros((2, size), np.bool_)
+    for table, place in holders if may_be.any() else ():
+        values, held, totals = table.codes[place], table.counts, table.totals[place]
+        has_home[values[(held >= _HOME) & (held == totals)]] = True
+        if len(table.codes) > 2:
+            continue
+        contexts, is_fixing = np.bincount(values, minlength=size), sums(values, held > 0.9 * counts[values], size) > 0
+        is_wide = contexts >= _FEWEST_VALUES
+        if counts[is_fixing & (counts > 1)].sum() > 0.9 * counts[counts > 1].sum():
+            chi_square = sums(values, held**2 / totals, size) * rows / np.maximum(counts, 1) - counts
+            is_strewn |= is_wide & ~is_fixing & (chi_square <= 2 * (table.groups[place].max() + 1))
+    return (may_be & is_strewn & has_home) * counts / rows

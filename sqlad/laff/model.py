@@ -11,12 +11,14 @@ from sqlad.arrays import Bools, Ints, within
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column
 from sqlad.errors import require
-from sqlad.findings.detector import Suspicions
+from sqlad.findings.detector import Detector, Suspicions
 from sqlad.laff.calibrated import CalibratedRule, Judge
+from sqlad.laff.debris import Debris
 from sqlad.laff.form_filler import FormFiller
 from sqlad.laff.networks import Networks
 from sqlad.laff.paper import PaperJudge, PaperRule
 from sqlad.laff.reasons import Explainer
+from sqlad.laff.votes import Ballot, Vote
 
 
 class Edge(NamedTuple):
@@ -35,6 +37,8 @@ class LaffModel:
     endorser_threshold: float
     calibrated: CalibratedRule | None = None
     paper: PaperRule | None = None
+    ballots: tuple[Ballot, ...] = ()
+    """Only where several sources report on the same things."""
 
     def __post_init__(self) -> None:
         variables = self.networks.variables
@@ -45,6 +49,14 @@ class LaffModel:
             self.paper.check_against(self.networks, self.targets)
         if self.calibrated:
             self.calibrated.check_against(self.networks)
+        for ballot in self.ballots:
+            ballot.check_against(self.networks)
+
+    @cached_property
+    def detectors(self) -> tuple[Detector, ...]:
+        if self.paper:
+            return (self,)
+        return self, Debris(self.networks, self.targets), *(Vote(self.networks, ballot) for ballot in self.ballots)
 
     @property
     def rule(self) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sqlad.arrays import Codes, Floats, Ints
-from sqlad.laff.attraction import attraction_rates
+from sqlad.laff.attraction import attraction_rates, default_rates
 from sqlad.laff.family import Holders
 from sqlad.laff.unexpected import even_violation_rate, unexpected_gap_rate
 from sqlad.laff.variables import Variable
@@ -27,10 +27,12 @@ class ErrorRates:
 
     def __init__(self, variable: Variable, counts: Ints, rows: int, holders: Holders, width: int) -> None:
         self._rows, self._prior_errors = rows, _PRIOR_ERRORS / np.sqrt(width)
-        self._gaps, self._attracted = np.zeros((2, variable.size + 1))
+        self._whole, self._attracted = np.zeros((2, variable.size + 1))
+        """Those of gaps and defaults may explain all of a value's rows."""
         self._least_swaps = 0.0
         if not variable.is_binned:
-            self._gaps[:-1] = variable.gaps * unexpected_gap_rate(variable.gaps, counts, holders)
+            gap_rate = unexpected_gap_rate(variable.gaps, counts, holders)
+            self._whole[:-1] = np.where(variable.gaps, gap_rate, default_rates(holders, counts))
             self._attracted = attraction_rates(holders, variable.size + 1)
             if not variable.is_quantity:
                 self._least_swaps = _ERRORS_PER_SURE_ONE * even_violation_rate(counts, holders) / 2
@@ -44,11 +46,11 @@ class ErrorRates:
     def by_value(self) -> Floats:
         """For each code, and last for a new value, the chance that another value is turned into it."""
         swaps = np.minimum(np.maximum(self.shares[:2], self._least_swaps), self._ceilings) @ self._ways[:2]
-        return np.minimum(swaps + self._attracted, self._most) + self.shares[2] * self._ways[2] + self._gaps + 1e-30
+        return np.minimum(swaps + self._attracted, self._most) + self.shares[2] * self._ways[2] + self._whole + 1e-30
 
     def update(self, values: Codes, errors: Floats, rows_seen: int, errors_in_tables: float) -> None:
         """`errors` is how many cells with each of `values`, among `rows_seen` rows, are surely wrong."""
-        parts = np.vstack([self.shares[:, None] * self._ways[:, values], (self._attracted + self._gaps)[values]])
+        parts = np.vstack([self.shares[:, None] * self._ways[:, values], (self._attracted + self._whole)[values]])
         found = (parts / (parts.sum(axis=0) + 1e-300) @ errors)[:-1]
         # The first error is left out: it would vouch for its own rate, and is no sign of more outside the sample.
         found *= max(0, 1 - 1 / max(found.sum(), 1e-9)) * _ERRORS_PER_SURE_ONE * self._rows / rows_seen

@@ -67,7 +67,7 @@ def _pick_tables(
                     picked[cell, 0], picked[cell, 1], picked[cell, 2], picked[cell, 3] = family, width, theirs, same
 
 
-class _Context(NamedTuple):
+class Context(NamedTuple):
     words: str
     """Such as " with city = 'Lyon'"."""
     columns: tuple[str, ...]
@@ -79,7 +79,7 @@ class Explainer:
     def __init__(self, networks: Networks, families: Sequence[int]) -> None:
         """Evidence is taken from `families`."""
         self._networks, self._usable = networks, np.isin(np.arange(len(networks.families)), families)
-        self._contexts: dict[tuple[int, ...], _Context] = {}
+        self._contexts: dict[tuple[int, ...], Context] = {}
 
     @cached_property
     def _shares(self) -> Floats:
@@ -117,12 +117,12 @@ class Explainer:
             observed, suggested = batch.text(variable.column)[row].as_py(), variable.texts[repair].as_py()
             is_lone = code >= variable.size or networks.counts[number][code] <= 1
             kind = _kind(observed, is_typo, is_lone)
-            reason = _reason(kind, columns[number], observed, suggested, context, copies)
+            said = reason(kind, columns[number], observed, suggested, context, copies)
             evidence = context.evidence if context.is_exact else None
-            explanations.append(Explanation(kind, observed, suggested, confidence, reason, context.columns, evidence))
+            explanations.append(Explanation(kind, observed, suggested, confidence, said, context.columns, evidence))
         return explanations
 
-    def _context(self, columns: Sequence[Column], number: int, family: int, width: int, entry: int) -> _Context:
+    def _context(self, columns: Sequence[Column], number: int, family: int, width: int, entry: int) -> Context:
         held, variables = self._networks.families[family], self._networks.variables
         table, place = held.levels[width - 1].table, held.members.index(number)
         entry -= self._networks.lookup.starts[family, width - 1]
@@ -130,7 +130,7 @@ class Explainer:
         others = [(member, code) for member, code in members if member != number]
         said = [variables[member].condition(code, columns[member]) for member, code in others]
         condition = " AND ".join(sql for sql, _ in said) or "TRUE"
-        return _Context(
+        return Context(
             " with " + " and ".join(words for _, words in said) if said else "",
             tuple(columns[member].name for member, _ in others),
             Evidence(condition, int(table.totals[place, entry]), int(table.counts[entry])),
@@ -144,8 +144,8 @@ def _kind(observed: str | None, is_typo: bool, is_lone: bool) -> Kind:
     return Kind.TYPO if is_typo else Kind.UNSEEN if is_lone else Kind.CONFLICT
 
 
-def _reason(
-    kind: Kind, column: Column, observed: str | None, suggested: str | None, context: _Context, copies: int
+def reason(
+    kind: Kind, column: Column, observed: str | None, suggested: str | None, context: Context, copies: int
 ) -> str:
     """`copies` is how many rows of the context hold the observed value."""
     _, total, agree = context.evidence

@@ -31,7 +31,7 @@ def _names() -> pa.StringArray:
 
 def check(model: LaffModel, batch: Batch) -> pa.StructArray:
     batch.require(model.uses)
-    findings = assign_blame([model], batch)
+    findings = assign_blame(model.detectors, batch)
     if isinstance(model.judge, PaperJudge):
         judged = (model.judge.verdicts(batch) != Verdict.INCONCLUSIVE).any(axis=1)
     else:
@@ -67,7 +67,7 @@ def predict(model: LaffModel, batch: Batch, column_name: str) -> pa.StructArray:
         if model.paper:
             verdicts = detect(prediction, model.paper.thresholds[model.targets.index(target)])
         else:
-            findings, name = assign_blame([model], batch), batch.columns[column].name
+            findings, name = assign_blame(model.detectors, batch), batch.columns[column].name
             verdicts[prediction.endorsed] = Verdict.NORMAL
             verdicts[findings.rows[[finding.column_name == name for finding in findings.found]]] = Verdict.ANOMALY
     fields = [observed, candidates, prediction.endorsed, scores, _names().take(verdicts)]

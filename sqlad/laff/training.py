@@ -17,8 +17,10 @@ from sqlad.laff.family import Network, tables_of
 from sqlad.laff.form_filler import FormFiller
 from sqlad.laff.model import LaffModel
 from sqlad.laff.options import LaffOptions
+from sqlad.laff.reports import find_reports
 from sqlad.laff.structure import Parents, Search, parents_first
 from sqlad.laff.variables import Variable, choose_columns, keys_in
+from sqlad.laff.votes import Ballot
 
 _NETWORKS = 4
 _MOVES_WITH_TIME = 0.3
@@ -37,27 +39,31 @@ class LaffPlan:
     shapes: tuple[Shape, ...]
     networks: tuple[Network, ...]
     clusters: Clusters | None
+    voted: tuple[Shape, ...]
+    """Each reported variable with its thing, where several sources report on the same things."""
 
     def tally(self) -> Counts:
-        return Counts(self.edges, self.shapes, self.clusters)
+        return Counts(self.edges, (*self.shapes, *self.voted), self.clusters)
 
     def finish(self, tally: Counts, training_rows: int) -> LaffModel:
         variables = tuple(self._variable(number, tally) for number in range(len(self.edges)))
-        tables = [
-            tables_of(_coded(variables, shape.members, counted.members), counted.counts)
+        by_shape = {
+            shape: tables_of(_coded(variables, shape.members, counted.members), counted.counts)
             for shape, counted in tally.families.items()
-        ]
+        }
+        tables = [by_shape[shape] for shape in self.shapes]
         own_tables = (tables[family][0] for family in self.networks[0].families)
         counts = [table.of_values(variable.size) for table, variable in zip(own_tables, variables, strict=True)]
         sample = np.ascontiguousarray(_coded(variables, range(len(variables)), self.sample).T)
         members, is_open = [shape.members for shape in self.shapes], self._open_variables(variables, counts)
-        is_complete = [not combinations.halvings for combinations in tally.families.values()]
+        is_complete = [not tally.families[shape].halvings for shape in self.shapes]
         counted = Counted(variables, counts, is_open, members, tables, is_complete, self.networks)
         settings = self.targets, self.options.top_n, self.options.endorser_threshold
         if self.options.rule == "calibrated":
             may_be_mistyped = [self.columns[v.column].is_text and not v.is_binned for v in variables]
             networks, rule = calibrate(counted, may_be_mistyped, sample, training_rows)
-            return LaffModel(networks, *settings, calibrated=rule)
+            ballots = tuple(Ballot(shape.members[0], shape.members[1], by_shape[shape][1]) for shape in self.voted)
+            return LaffModel(networks, *settings, calibrated=rule, ballots=ballots)
         networks, clusters = counted.taken_as_clean(), self.clusters
         if clusters:
             clusters = replace(clusters, modes=_coded(variables, clusters.variables, clusters.modes.T).T.copy())
@@ -125,7 +131,13 @@ def plan(sample: Batch, options: LaffOptions) -> LaffPlan:
         for number in range(1, _NETWORKS):
             order = order[::-1] if number % 2 else rng.permutation(len(graph)).tolist()
             networks.append(network(f"extra {number}", search, search.in_order(order)))
-    return LaffPlan(sample.columns, options, targets, edges, keys, tuple(shapes), tuple(networks), clusters)
+    voted = _voted(sample, edges, targets) if options.rule == "calibrated" else ()
+    return LaffPlan(sample.columns, options, targets, edges, keys, tuple(shapes), tuple(networks), clusters, voted)
+
+
+def _voted(sample: Batch, edges: dict[int, Floats | None], targets: Sequence[int]) -> tuple[Shape, ...]:
+    reports = find_reports(sample, {number: column for number, column in enumerate(edges) if edges[column] is None})
+    return tuple(Shape((number, reports.thing)) for number in reports.reported if number in targets) if reports else ()
 
 
 def _targets(columns: Sequence[Column], options: LaffOptions) -> list[int]:

@@ -1,0 +1,90 @@
+"""Values that carry something which is no part of them: an escape, or a stray mark such as a footnote's asterisk.
+
+Counts cannot show these. An import garbles every copy of a value alike, so the wrong spelling may be the only one.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlad.arrays import Bools, Ints
+from sqlad.columns.batch import Batch
+from sqlad.columns.column import Column
+from sqlad.columns.hashing import keys_of
+from sqlad.columns.spelling import quote
+from sqlad.columns.values import matches
+from sqlad.findings.detector import Suspicions
+from sqlad.findings.escapes import CONFIDENCE, MOST_ESCAPED, ODDS, explain_escaped, find_escaped, unescaped
+from sqlad.findings.finding import Explanation, Kind
+from sqlad.laff.networks import Networks
+from sqlad.laff.variables import Variable
+
+_MARKED = r"(\pL\pL)[ \pP\pS]*[*†‡~^|;,\\][ \pP\pS]*$"
+"""Signs that change a meaning, as in 'AA+', 'C#' and the grade 'A*', are not marks."""
+_MOST_MARKED = 0.01
+
+
+class Debris:
+    """Judges the `targets` in which debris is the exception. All that it needs is in their vocabularies."""
+
+    def __init__(self, networks: Networks, targets: Sequence[int]) -> None:
+        self._networks = networks
+        self._offsets = np.cumsum(networks.sizes + 1) - (networks.sizes + 1)
+        self._is_doubtful = np.zeros((networks.sizes + 1).sum(), np.bool_)
+        """For each value. A new one is doubtful until its text is read."""
+        self.uses = tuple(variable.column for variable in networks.variables)
+        self.judges = tuple(self.uses[target] for target in targets)
+        for target in targets:
+            variable, counts = networks.variables[target], networks.counts[target]
+            escaped, marked = find_escaped(variable.texts), _find_marked(variable.texts, variable)
+            if counts[escaped].sum() <= 1 + MOST_ESCAPED * counts.sum():
+                is_rare = counts[marked].sum() <= 1 + _MOST_MARKED * counts.sum()
+                doubtful = np.concatenate([escaped, marked[: len(marked) * is_rare], [variable.size]])
+                self._is_doubtful[self._offsets[target] + doubtful] = True
+        parts = np.split(self._is_doubtful, self._offsets[1:])
+        self._first_doubtful = np.array([part.argmax() if part.any() else len(part) for part in parts])
+
+    def check_against(self, columns: Sequence[Column]) -> None:
+        """The model that it is made from has been checked."""
+
+    def suspect(self, batch: Batch, blamed: Bools) -> Suspicions:
+        codes = self._networks.encode(batch)
+        cells: list[tuple[int, int, str]] = []
+        for number in np.flatnonzero(codes.max(axis=0, initial=0) >= self._first_doubtful).tolist():
+            variable, own = self._networks.variables[number], codes[:, number]
+            rows = np.flatnonzero(self._is_doubtful[self._offsets[number] + own] & (own >= 0))
+            rows = rows[~blamed[rows, variable.column]]
+            if not len(rows) or not batch.columns[variable.column].is_text:
+                continue
+            text = batch.text(variable.column).take(rows)
+            places = np.union1d(find_escaped(text), _find_marked(text, variable))
+            cells += [(rows[place], number, text[place].as_py()) for place in places]
+        if not cells:
+            return Suspicions.none()
+        return Suspicions(
+            np.array([row for row, _, _ in cells], np.int64),
+            np.array([self.uses[number] for _, number, _ in cells], np.int64),
+            np.full(len(cells), ODDS),
+            np.ones(len(cells), np.bool_),
+            lambda places: [_explain(cells[at][2], batch.columns[self.uses[cells[at][1]]]) for at in places],
+        )
+
+
+def _unmarked(text: pa.StringArray) -> pa.StringArray:
+    return pc.replace_substring_regex(text, _MARKED, r"\1")
+
+
+def _find_marked(text: pa.StringArray, variable: Variable) -> Ints:
+    """The places of the texts that are one of the variable's values with a mark after it."""
+    places = np.flatnonzero(matches(text, _MARKED))
+    return places[variable.codes_of(keys_of(_unmarked(text.take(places)))) >= 0] if len(places) else places
+
+
+def _explain(value: str, column: Column) -> Explanation:
+    if unescaped(value) != value:
+        return explain_escaped(value, column)
+    meant = _unmarked(pa.array([value]))[0].as_py()
+    reason = f"{column.name} is {quote(value, column)}, but other rows have {quote(meant, column)} without the mark"
+    return Explanation(Kind.TYPO, value, meant, CONFIDENCE, reason)
