@@ -12,7 +12,6 @@ from sqlad.checks.shapes import EMAIL, MOST_STRAYS, Values, learn_pattern
 from sqlad.columns import values
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Domain, Role
-from sqlad.columns.hashing import group
 from sqlad.columns.spelling import quote
 from sqlad.errors import require
 from sqlad.findings.detector import Suspicions
@@ -47,14 +46,6 @@ class Format(ColumnRule):
 
     def test(self, batch: Batch) -> tuple[Bools, Bools]:
         text = batch.text(self.column)
-        if batch.columns[self.column].role is not Role.CATEGORY:
-            return self._test(text)
-        # Hashing costs far less than matching, so each value is matched once.
-        which, firsts = group(batch.keys(self.column))
-        tested, broken = self._test(text.take(firsts))
-        return tested[which], broken[which]
-
-    def _test(self, text: pa.StringArray) -> tuple[Bools, Bools]:
         tested, broken = values.to_bools(text.is_valid()), np.zeros(len(text), np.bool_)
         rows = np.flatnonzero(tested & ~values.matches(text, self.pattern))
         if len(rows):

@@ -27,11 +27,11 @@ def cutoff(scores: Floats, lowest: float, views: float = 1) -> float:
     The first estimate comes from the body, which outliers cannot move. Each later one comes from the highest scores
     below the last, so it follows a tail that thins out gradually and stops at a gap.
     """
-    # Copies are capped, or a mostly-zero column would have no tail.
-    distinct, copies = np.unique(scores[~np.isnan(scores)], return_counts=True)
-    if copies.sum() <= FEWEST_ROWS:
+    scores = np.sort(scores[~np.isnan(scores)])
+    if len(scores) <= FEWEST_ROWS:
         return math.inf
-    scores = np.repeat(distinct, np.minimum(copies, _MOST_COPIES))
+    # Copies are capped, or a mostly-zero column would have no tail.
+    scores = np.append(scores[:_MOST_COPIES], scores[_MOST_COPIES:][scores[_MOST_COPIES:] != scores[:-_MOST_COPIES]])
     half = len(scores) // 2
     bar = max(lowest, min(_extrapolate(scores, count, 0.7, views) for count in (half, min(max(half // 5, 30), half))))
     for _ in range(_STEPS):

@@ -20,6 +20,8 @@ from sqlad.dlof.segments import Segments, segment_keys
 
 MOST_SEGMENTS = 200_000
 _COMMON_ROWS = 16
+_SPARE_ROWS = 32_768
+"""Rows may pile up to twice what is kept, and this many more, before they are thinned."""
 _TIE_BITS = np.uint64(0xFFFFFF)
 _UNCOMMON = np.uint64(1 << 63)
 _LAST = np.iinfo(np.uint64).max
@@ -83,7 +85,7 @@ class SegmentSample:
         self._totals: Ints = np.empty(0, np.int64)
         self._last_ranks: Keys = np.empty(0, np.uint64)
         self._parts: list[_Rows] = []
-        self._room = 0
+        self._room = _SPARE_ROWS
 
     @property
     def overflowed(self) -> bool:
@@ -146,7 +148,7 @@ class SegmentSample:
         self._parts.append(rows)
         self._room -= len(rows.keys)
         if self._room < 0:
-            self._room = len(self._compact().keys) + 8_192
+            self._room = len(self._compact().keys) + _SPARE_ROWS
 
     def _compact(self) -> _Rows:
         """A row that is dropped here can never get back in, so the copies of those that stay are counted exactly."""
