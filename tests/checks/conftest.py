@@ -48,11 +48,6 @@ def check():
 
 
 @pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
-@pytest.fixture
 def sales(rng):
     """Makes clean orders over a year, from `start` on."""
 

@@ -48,11 +48,6 @@ def judge():
     return run
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 @pytest.fixture(scope="session")
 def hidden():
     """Three subspaces among ten columns in mixed order. Each holds four outliers that no fewer columns show."""

@@ -38,11 +38,6 @@ def audit():
 
 
 @pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
-@pytest.fixture
 def sales(rng):
     """6,000 sales of 60 products, each within a few percent of its list price."""
     product = rng.integers(60, size=6000)
