@@ -36,7 +36,7 @@ def test_the_table_has_the_summary_the_worst_findings_and_what_was_not_judged(sa
     assert done.stdout.startswith("t.csv: 3 findings in 3 of 600 rows")
     assert "'Lyno' for 'Lyon', 1 row" in done.stdout
     assert re.search(r"\d+% +13 +12 +city is 'Lyno'", done.stdout)
-    assert "note: free text" in done.stdout
+    assert "Not judged\n  id: a key" in done.stdout
     assert "Worst findings (1 of 3;" in audit("t.csv", "--top", 1).stdout
 
 
@@ -126,6 +126,11 @@ def test_a_kept_model_serves_later_runs_and_sql(save, clean, dirty, audit, findi
         assert connection.execute("SELECT DISTINCT source FROM sqlad.sqlad.models").fetchall() == [("orders.csv",)]
 
 
+def test_a_file_may_be_named_like_a_version(save, dirty, audit, findings):
+    assert "orders_2@1" in audit(save(dirty, "orders@2.csv"), "--save-model", "m.duckdb").stderr
+    assert ids(findings("orders@2.csv", "--model", "m.duckdb")) == [12, 300, 500]
+
+
 def test_a_database_may_hold_its_own_models(database, findings, refusal):
     assert "no models" in refusal(database, "--model", database)
     with sqlad.connect(database) as connection:
@@ -141,6 +146,8 @@ def test_accepted_findings_come_from_a_file_or_with_the_database(folder, databas
     assert ids(findings(database)) == [12, 300]
     (folder / "ok.csv").write_text("column,value\ncity,Lyno\n")
     assert "no column 'column' for --accepted" in refusal("t.csv", "--accepted", "ok.csv")
+    (folder / "ok.csv").write_text("column_name,value\ncity,Köln\n", "cp1252")
+    assert "not UTF-8 text; save it for --accepted" in refusal("t.csv", "--accepted", "ok.csv")
 
 
 @pytest.mark.parametrize("name", ["fixed.csv", "fixed.parquet"])

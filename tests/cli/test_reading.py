@@ -1,5 +1,6 @@
 """Files as people save them give the findings of the clean file, or a message that names the option."""
 
+import bz2
 import gzip
 import json
 from datetime import date
@@ -135,6 +136,13 @@ def test_a_row_that_starts_like_a_comment_is_a_row(save, dirty, audit):
     assert "of 600 rows" in audit(save(dirty, edit=lambda text: text.replace("\n7,", "\n#7,"))).stdout
 
 
+def test_a_row_of_units_is_left_out_with_a_note(save, dirty, audit, findings):
+    units = dict.fromkeys(dirty[0]) | {"price": "EUR", "ordered": "YYYY-MM-DD", "zip": "-"}
+    assert cells(findings(save([units, *dirty]))) == WRONG
+    assert "t.csv: left out line 2, which holds units" in audit("t.csv").stderr
+    assert "of 601 rows" in audit(save([units | {"city": "Lyon"}, *dirty])).stdout
+
+
 def with_foot(rows, **cells):
     return [*rows, dict.fromkeys(rows[0]) | {"price": round(sum(row["price"] for row in rows), 2)} | cells]
 
@@ -210,6 +218,11 @@ def test_several_files_are_one_table(folder, save, dirty, findings, refusal):
         ("t.json", b'{"data": [{"a": 1}]}', "'data'"),
         ("t.json", b'[{"a": 1}, {"a"', "Malformed"),
         ("t.xlsx", b"PK\x03\x04", "save the table as CSV"),
+        ("t.duckdb", b"not a database", "not a valid DuckDB"),
+        ("t.csv.gz", gzip.compress(b"a,b\n1,2\n", mtime=0)[:15], "t.csv.gz cannot be read"),
+        ("t.jsonl.gz", b"not packed", "t.jsonl.gz"),
+        ("t.csv", gzip.compress(b"a,b\n1,2\n", mtime=0), "is compressed"),
+        ("t.csv.bz2", bz2.compress(b"a,b\n1,2\n"), "is compressed"),
         ("t.parquet", b"not really a Parquet file", "t.parquet"),
     ],
 )

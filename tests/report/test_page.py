@@ -97,6 +97,11 @@ def test_an_outlier_is_plotted_in_its_subspace_with_its_factors(visit, report):
     assert max(float(text) for text in page.locator(".heat td.subspace").all_inner_texts()) > 2
 
 
+def test_a_table_may_have_columns_named_like_the_scores(visit, tmp_path, orders_sql):
+    page = visit(report_of(tmp_path, f"{orders_sql}; ALTER TABLE orders RENAME channel TO dlof_type"))
+    assert page.locator(".plots h3").first.inner_text().startswith("Type 1:")
+
+
 def test_each_table_can_be_chosen(visit, report):
     page = visit(report)
     page.get_by_label("Table").select_option("alone (1)")

@@ -9,10 +9,16 @@ from sqlad.cli.reading.source import PLACE, ReadOptions, Source, columns_of
 from sqlad.columns.column import position_of
 from sqlad.columns.spelling import literal
 from sqlad.engine.resolution import name_in
+from sqlad.errors import InputError
 
 
 def accept_file(connection: duckdb.DuckDBPyConnection, path: Path, scratch: Path) -> None:
-    table = read_csv(connection, path, ReadOptions(header=True), scratch)
+    try:
+        table = read_csv(connection, path, ReadOptions(header=True), scratch)
+    except InputError as error:
+        # Its advice names options that do not apply to this file.
+        cause = str(error).rpartition("; ")[0] or str(error)
+        raise InputError(f"{cause}; save it for --accepted as UTF-8 CSV, with the header first.") from error
     fields = list(columns_of(connection, "sqlad.accepted"))
     for name in table.names:
         position_of(name, fields, "--accepted")

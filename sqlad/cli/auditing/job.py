@@ -112,11 +112,11 @@ class Job:
 
     def _model(self, source: Source, is_alone: bool) -> str:
         request = self._request
+        name = request.model_name or models.named_after(source.name)
         if request.model:
-            return request.model_name or models.stored_model(self._connection, source.name, is_alone)
+            return request.model_name or models.stored_model(self._connection, name, is_alone)
         teacher = self._reference(source) if request.reference or request.reference_table else source
         self._step(f"Learning from {teacher.title}")
-        name = request.model_name or source.name
         roles = ", ".join(f"{literal(each)}: {literal(request.roles[each])}" for each in _among(teacher, request.roles))
         view = bare(self._connection, teacher)
         self._connection.execute(

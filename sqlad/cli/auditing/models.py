@@ -1,5 +1,6 @@
 """Move models between the audit's catalog in memory and a DuckDB file."""
 
+import re
 from pathlib import Path
 
 import duckdb
@@ -23,15 +24,24 @@ def load_models(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
     connection.execute("INSERT INTO sqlad.models BY NAME FROM sqlad_kept")
 
 
-def stored_model(connection: duckdb.DuckDBPyConnection, table: str, is_alone: bool) -> str:
+def named_after(table: str) -> str:
+    """A model's name cannot end as a version's does.
+
+    >>> named_after("orders@2")
+    'orders_2'
+    """
+    return re.sub(r"@(?=\d+\Z)", "_", table).strip() or "table"
+
+
+def stored_model(connection: duckdb.DuckDBPyConnection, wanted: str, is_alone: bool) -> str:
     """The model named after the table. A table that is audited alone also takes the only model that there is."""
     names = [name for (name,) in connection.execute("SELECT DISTINCT name FROM sqlad.models ORDER BY 1").fetchall()]
-    if table.lower() in map(str.lower, names):
-        return table
+    if wanted.lower() in map(str.lower, names):
+        return wanted
     if len(names) == 1 and is_alone:
         return names[0]
     known = f"pass --model-name with one of {', '.join(names)}, or --table" if names else "make one with --save-model"
-    raise InputError(f"The model file has no model named {table!r}; {known}.")
+    raise InputError(f"The model file has no model named {wanted!r}; {known}.")
 
 
 def save_models(models: pa.Table, path: Path) -> list[str]:

@@ -2,10 +2,11 @@
 
 from sqlad.cli.auditing.examination import Examination
 from sqlad.cli.reading.source import FILE, PLACE, new_name
-from sqlad.columns.spelling import identifier, literal
+from sqlad.columns.spelling import literal
 from sqlad.report.result import Outlier, Outliers
 
 _MOST_TYPES, _MOST_OF_A_TYPE, _SAMPLE_ROWS = 24, 200, 2_000
+_ADDED = "dlof_score, dlof_is_outlier, dlof_subspace, dlof_factors, dlof_reason, dlof_type"
 _WORST_FIRST = f"dlof_score DESC, {FILE}, {PLACE}"
 
 
@@ -16,9 +17,12 @@ def find_outliers(examination: Examination) -> Outliers | None:
     if not used or not used.isdisjoint(map(str.lower, examination.exclude)):
         return None
     table = new_name()
+    # By position, since the table may have a dlof_score or a dlof_type of its own.
+    aliases = {name.lower(): f"column_{at}" for at, name in enumerate(source.columns)}
+    listed = ", ".join([*aliases.values(), FILE, PLACE])
     connection.execute(
         f"CREATE TABLE {table} AS SELECT *, count(*) OVER (PARTITION BY dlof_type) AS dlof_count "
-        f"FROM dlof_types('{source.located}', {examination.model}) "
+        f"FROM dlof_types('{source.located}', {examination.model}) typed({listed}, {_ADDED}) "
         f"QUALIFY row_number() OVER (PARTITION BY dlof_type ORDER BY {_WORST_FIRST}) <= {_MOST_OF_A_TYPE}"
     )
     counts = dict(
@@ -31,13 +35,13 @@ def find_outliers(examination: Examination) -> Outliers | None:
         return Outliers([], [], {}, [])
     if not spelled.keys().isdisjoint(map(str.lower, examination.exclude)):
         return None
-    numbers = f"[{', '.join(f'try_cast({identifier(name)} AS DOUBLE)' for name in features)}]"
+    numbers = f"[{', '.join(f'try_cast({aliases[name.lower()]} AS DOUBLE)' for name in features)}]"
     factors = f"[{', '.join(f'dlof_factors[{literal(name)}]' for name in features)}]"
     worst = connection.execute(
         f"SELECT {FILE}, {PLACE}, dlof_type, dlof_score, dlof_subspace, dlof_reason, {numbers}, {factors} FROM {table} "
         f"WHERE dlof_type IN {list(counts)[:_MOST_TYPES]} ORDER BY {_WORST_FIRST}"
     ).fetchall()
     sample = connection.execute(
-        f"SELECT {numbers} FROM {source.located} ORDER BY hash({FILE}, {PLACE}) LIMIT {_SAMPLE_ROWS}"
+        f"SELECT {numbers} FROM {source.located} located({listed}) ORDER BY hash({FILE}, {PLACE}) LIMIT {_SAMPLE_ROWS}"
     ).fetchall()
     return Outliers(features, [Outlier(*row) for row in worst], counts, [row for (row,) in sample])

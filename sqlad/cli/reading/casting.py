@@ -10,9 +10,9 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sqlad.cli.reading.margins import remove_margins
 from sqlad.cli.reading.source import FILE, PLACE, ReadOptions, Source, columns_of, new_name
 from sqlad.cli.reading.spelling import Respelling, respell
-from sqlad.cli.reading.totals import remove_totals
 from sqlad.columns import values
 from sqlad.columns.spelling import identifier, literal
 from sqlad.errors import InputError
@@ -40,7 +40,7 @@ def typed(connection: duckdb.DuckDBPyConnection, text: Source, options: ReadOpti
         if respelling.is_fatal:
             raise InputError(f"{respelling.doubt} (or --role, if they are something else).")
     view = _respelled(connection, text, respellings)
-    notes = (*view.notes, *remove_totals(connection, text.located, view))
+    notes = (*view.notes, *remove_margins(connection, text.located, view))
     types = _types(connection, view.located, list(respellings))
     casts = {
         name: f"if({_is_gap(identifier(name))}, NULL, trim({identifier(name)}))::{kind}" for name, kind in types.items()

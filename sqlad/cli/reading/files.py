@@ -15,6 +15,7 @@ from sqlad.cli.reading.source import FILE, PLACE, ReadOptions, Source, TextTable
 from sqlad.errors import InputError
 
 _COMPRESSED = (".gz", ".zst")
+_PACKED_STARTS = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"BZh9", b"\xfd7zXZ")  # gzip, zstd, bzip2 and xz
 _JSON_LINES = (".jsonl", ".ndjson")
 
 
@@ -56,12 +57,14 @@ def extension(path: Path) -> str:
 def _format(path: Path) -> Format:
     with path.open("rb") as file:
         start = file.read(16)
-    if start[8:12] == b"DUCK" and b"\0" in start:
+    if (start[8:12] == b"DUCK" and b"\0" in start) or path.suffix.lower() == ".duckdb":
         return Format.DUCKDB
     if start.startswith(b"PAR1\x15") or extension(path) == ".parquet":
         return Format.PARQUET
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"SQLite format 3")):
         raise InputError(f"{path} is a workbook, an archive or a SQLite database; save the table as CSV or Parquet.")
+    if start.startswith(_PACKED_STARTS) and path.suffix not in _COMPRESSED:
+        raise InputError(f"{path} is compressed; unpack it, or end its name in .gz or .zst if it is one of those.")
     return Format.JSON if extension(path) in (".json", *_JSON_LINES) else Format.CSV
 
 
@@ -76,10 +79,16 @@ def read_files(
         return respelled(connection, source, options)
 
     has_lines = kind is Format.CSV or all(extension(path) in _JSON_LINES for path in paths)
-    tables = [
-        read_csv(connection, path, options, scratch) if kind is Format.CSV else read_json(connection, path, has_lines)
-        for path in paths
-    ]
+
+    def read_text(path: Path) -> TextTable:
+        try:
+            if kind is Format.CSV:
+                return read_csv(connection, path, options, scratch)
+            return read_json(connection, path, has_lines)
+        except (OSError, duckdb.IOException) as error:
+            raise InputError(f"{path} cannot be read ({error}); check that it is whole.") from error
+
+    tables = list(map(read_text, paths))
     if kind is Format.CSV:
         _require_same_columns(paths, tables)
     parts = (f"(SELECT *, {number} AS {FILE} FROM ({table.query}))" for number, table in enumerate(tables))
