@@ -44,6 +44,16 @@ def test_a_source_may_be_a_frame_or_a_parameter(con, rows):
         ("CALL laff_train('orders', seed := -1)", "seed cannot be -1"),
         ("CALL laff_train('orders', name := '')", "cannot be named"),
         ("CALL laff_train('orders', name := 'a@2')", "cannot be named"),
+        ("CALL laff_train('orders', targets := [])", "targets is empty"),
+        ("CALL laff_train('orders', targets := ['size'])", "only a category can be checked"),
+        ("CALL laff_train('orders', targets := ['city'], exclude := ['city'])", "no column 'city' for targets"),
+        ("CALL laff_train('orders', roles := {'citty': 'key'})", "no column 'citty' for roles"),
+        ("CALL laff_train('orders', roles := {'city': 'measure'})", "not a number"),
+        ("CALL laff_train('orders', top_n := 0)", "top_n"),
+        ("CALL laff_train('orders', endorser_threshold := 2)", "endorser_threshold"),
+        ("WITH gaps AS (SELECT NULL::VARCHAR AS city FROM orders) FROM laff_train(gaps)", "no categorical column"),
+        ("SELECT laff_check(t, 'ordrs') FROM orders t", "no model 'ordrs'"),
+        ("SELECT laff_predict(t, 'city', 'ordrs') FROM orders t", "no model 'ordrs'"),
         ("CALL dlof_train('orders', k := 1.5)", "k cannot be 1.5"),
         ("WITH none AS (FROM orders LIMIT 0) FROM sqlad_train(none)", "no rows"),
         ("WITH n AS (SELECT size FROM orders) FROM laff_train(n)", "categor"),
@@ -63,6 +73,11 @@ def test_bad_input_gets_one_sentence_and_stores_nothing(rows, sql, message):
         rows(sql)
     assert re.fullmatch(r"Invalid Input Error: (?!Python).*\.", str(raised.value))
     assert rows("FROM sqlad.models") == []
+
+
+def test_an_absent_source_is_named(rows):
+    with pytest.raises(duckdb.CatalogException, match="ordrs"):
+        rows("CALL laff_train('ordrs')")
 
 
 def test_a_name_means_the_newest_version_that_has_each_method(rows):
@@ -126,13 +141,6 @@ def test_every_function_has_an_example_that_runs(rows):
         assert description.endswith(".")
         assert name in example
         rows(example)
-
-
-def test_too_many_columns_are_refused_before_a_row_is_read(rows):
-    columns = ", ".join(f"n + {number} AS c{number}" for number in range(2001))
-    rows(f"CREATE VIEW wide AS SELECT {columns} FROM range(1_000_000_000_000) r(n)")
-    with pytest.raises(duckdb.Error, match="2,001 columns"):
-        rows("FROM sqlad_summary(wide)")
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,7 @@ def test_a_suggestion_that_the_type_cannot_hold_is_left_out(rows):
 
 @pytest.mark.parametrize("train", ["laff_train(orders, rule := 'paper')", "dlof_train(orders, method := 'paper')"])
 def test_a_paper_model_audits_but_does_not_repair(rows, train):
-    rows(f"CALL {train}; FROM sqlad_explanations(orders, model := 'orders')")
+    assert rows(f"CALL {train}; FROM sqlad_explanations(orders, model := 'orders')")
     with pytest.raises(duckdb.Error, match="'paper' model"):
         rows("FROM sqlad_repaired(orders, model := 'orders')")
 

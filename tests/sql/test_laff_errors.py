@@ -1,6 +1,5 @@
 """Each kind of wrong cell is found, named and repaired, and the rest of its row is left alone."""
 
-import duckdb
 import pytest
 
 SHOP = """
@@ -119,28 +118,3 @@ def test_a_column_of_100_000_values_determines_another(rows):
     assert [finding[:2] for finding in rows(FOUND)] == [(17, "city"), (400_003, "city")]
     predicted = "SELECT laff_predict({'zip': ?}, 'city', 'shop').candidates[1].value"
     assert rows(predicted, "Z99999") == rows("SELECT city FROM shop WHERE id = 99_999")
-
-
-@pytest.mark.parametrize(
-    ("sql", "message"),
-    [
-        ("CALL laff_train('ordrs')", "ordrs"),
-        ("CALL laff_train('orders', targets := [])", "targets is empty"),
-        ("CALL laff_train('orders', targets := ['size'])", "only a category can be checked"),
-        ("CALL laff_train('orders', targets := ['city'], exclude := ['city'])", "no column 'city' for targets"),
-        ("CALL laff_train('orders', roles := {'citty': 'key'})", "no column 'citty' for roles"),
-        ("CALL laff_train('orders', roles := {'city': 'measure'})", "not a number"),
-        ("CALL laff_train('orders', top_n := 0)", "top_n"),
-        ("CALL laff_train('orders', endorser_threshold := 2)", "endorser_threshold"),
-        ("WITH none AS (FROM orders LIMIT 0) FROM laff_train(none)", "no rows"),
-        ("WITH gaps AS (SELECT NULL::VARCHAR AS city FROM orders) FROM laff_train(gaps)", "no categorical column"),
-        ("SELECT laff_check(t, 'ordrs') FROM orders t", "no model 'ordrs'"),
-        ("SELECT laff_predict(t, 'city', 'ordrs') FROM orders t", "no model 'ordrs'"),
-    ],
-)
-def test_bad_input_names_its_cause_and_stores_nothing(rows, sql, message):
-    with pytest.raises(duckdb.Error, match=message) as raised:
-        rows(sql)
-    assert "Traceback" not in str(raised.value)
-    assert "Python" not in str(raised.value)
-    assert rows("FROM sqlad.models") == []
