@@ -107,3 +107,16 @@ def test_a_finding_that_the_seed_lacks_is_reported_also_for_an_ephemeral_model(p
     project.dbt("build", "--select", "order_anomalies", "orders_look_right")
     assert project.rows("SELECT record.order_id FROM main_dbt_test__audit.orders_look_right") == [(5100,)]
     assert project.rows("SELECT order_id FROM order_anomalies") == [(5100,)]
+
+
+def test_an_empty_build_needs_no_model_and_stores_none(project):
+    project.dbt("build", "--empty")
+    assert project.rows("SELECT reason FROM order_explanations") == project.rows("FROM sqlad.models") == []
+
+
+def test_an_alias_changes_neither_the_stored_name_nor_what_is_accepted(project):
+    orders = project.folder / "models/orders.sql"
+    orders.write_text("{{ config(alias='fact_orders', post_hook='{{ sqlad.train() }}') }}" + orders.read_text())
+    project.dbt("run", "--select", "+order_anomalies")
+    assert project.rows("SELECT name FROM sqlad.models") == [("orders",)]
+    assert project.rows("FROM order_anomalies") == []

@@ -4,10 +4,11 @@
         {{ exceptions.raise_compiler_error("keep cannot be " ~ keep ~ "; give a number of versions from 1 up.") }}
     {% endif %}
     {% set relation = relation or this %}
+    {% set source = sqlad._name_of(relation) %}
     {% set models = adapter.quote(target.database) ~ ".sqlad.models" %}
     create or replace temp table sqlad_trained as
-    {{ sqlad._call("sqlad_train", relation, relation.name, train_where, options={
-        "name": name or relation.name, "exclude": exclude, "roles": roles, "seed": seed,
+    {{ sqlad._call("sqlad_train", relation, source, train_where, options={
+        "name": name or source, "exclude": exclude, "roles": roles, "seed": seed,
     }) }};
 
     {# Training commits by itself, so the hook's transaction may not see the new version among the others. #}

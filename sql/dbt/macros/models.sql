@@ -11,8 +11,7 @@
 
 
 {% macro _audit(function, relation, stored_model, exclude, roles, seed) %}
-    {# An ephemeral model is itself a CTE, whose name ours must not repeat. #}
-    {{ sqlad._call(function, relation, (relation.name or "source").replace("__dbt__cte__", ""), options={
+    {{ sqlad._call(function, relation, sqlad._name_of(relation), options={
         "model": stored_model, "exclude": exclude, "roles": roles, "seed": seed,
     }) }}
 {% endmacro %}

@@ -1,6 +1,7 @@
 {#
     A query that calls one of sqlad's functions on the rows of `relation` that meet `condition`.
     The rows go by `name`, which is what the column `model` of sqlad.accepted is compared with.
+    Under `--empty` it only has the right columns: there are no rows to learn from, and so perhaps no stored model.
 #}
 {% macro _call(function, relation, name, condition=none, train_on=none, train_where=none, options={}) %}
     {% set source = '"' ~ name.replace('"', '""') ~ '"' %}
@@ -12,11 +13,25 @@
     {% endif %}
     {{ source }} as (select * from {{ relation }} where {{ condition or "true" }}
     )
-    select * from {{ function }}(
+    select * from (select * from {{ function }}(
         {{ sqlad._literal(source) }}
         {%- if learns_elsewhere %}, train_on := 'sqlad_training'{% endif %}
         {%- for option, value in options.items() if value is not none %}, {{ option }} := {{ sqlad._literal(value) }}{% endfor %}
-    )
+    ){{ " limit 0" if flags.EMPTY }})
+{% endmacro %}
+
+
+{# The name that the project knows a relation by, which an alias changes only in the database. #}
+{% macro _name_of(relation) %}
+    {% for node in (graph.nodes.values() | list + graph.sources.values() | list if execute else []) %}
+        {% set place = (node.database, node.schema, node.alias or node.identifier) %}
+        {# The versions of a model share its name, so they go by their aliases. #}
+        {% if place == (relation.database, relation.schema, relation.identifier) and not node.version %}
+            {{ return(node.name) }}
+        {% endif %}
+    {% endfor %}
+    {# An ephemeral model is itself a CTE, whose name ours must not repeat. #}
+    {{ return((relation.name or "source").replace("__dbt__cte__", "")) }}
 {% endmacro %}
 
 
