@@ -36,6 +36,13 @@ def test_one_wild_value_among_many_columns_is_blamed_alone(judge, rng):
     assert (flagged(result), result["subspace"][3]) == ([3], ["x17"])
 
 
+def test_several_wrong_columns_of_one_partition_are_all_named(judge, rng):
+    points = rng.random(2000) + rng.normal(0, 0.01, (6, 2000))
+    points[:, 0] = 0.9, 0.1, 0.8, 0.5, 0.5, 0.5
+    subspace = judge({f"x{at}": column for at, column in enumerate(points)})["subspace"][0]
+    assert sorted(subspace) == ["x0", "x1", "x2"]
+
+
 def test_the_factors_explain_the_score(judge, hidden):
     adaptive, paper = judge(hidden[0]), judge(hidden[0], method="paper")
     for row, names in hidden[1].items():

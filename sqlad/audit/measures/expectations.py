@@ -128,9 +128,7 @@ def by_partner(values: Floats, partner: int, others: Floats, units: Units) -> Ex
     around = np.convolve(np.pad(own, 1, "edge"), np.ones(3) / 3, "valid")
     # A bin can be tight by chance, when one kind of row fills it.
     around = np.maximum(around, np.average(own, weights=blocks.sizes))
-    # The truth may jump anywhere between two knots.
-    rises = np.pad(np.abs(np.diff(centres)), 1)
-    spreads = np.max([own, around, rises[1:] / 4, rises[:-1] / 4, units.least_spread(centres)], axis=0)
+    spreads = np.max([own, around, units.least_spread(centres)], axis=0)
 
     # The line goes on straight, and less sure, to the last values but one.
     ends, outer, inner = others[[1, -2]], [0, -1], [1, -2]

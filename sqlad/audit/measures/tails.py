@@ -13,7 +13,7 @@ import numpy as np
 
 from sqlad.arrays import Floats
 from sqlad.audit.measures.crowds import CROWD_WIDTH, FEWEST_OF_A_KIND, Observed, last_real
-from sqlad.audit.measures.misplaced import GRID, SHARP, STEP, Misplaced, fit_misplaced
+from sqlad.audit.measures.misplaced import GRID, STEP, Misplaced, fit_misplaced
 from sqlad.dlof.cutoff import cutoff
 from sqlad.errors import require
 from sqlad.findings.blame import BAR
@@ -64,7 +64,7 @@ def wild_odds(fence: float) -> Floats:
 
 
 def _odds_above(rows: Observed, misplaced: Misplaced, chances: float) -> Floats:
-    fence = _fence(rows, chances)
+    fence = _fence(rows.distances, chances)
     odds = np.maximum.accumulate(np.maximum(wild_odds(fence), np.minimum(misplaced.odds, MOST_ODDS)))
     if (real := last_real(rows, np.interp(1, odds, GRID, right=np.inf), misplaced)) > 0:
         nearby = rows.distances[np.abs(rows.distances - real) < 2 * CROWD_WIDTH]
@@ -72,18 +72,14 @@ def _odds_above(rows: Observed, misplaced: Misplaced, chances: float) -> Floats:
     return odds
 
 
-def _fence(rows: Observed, chances: float) -> float:
-    ordered = _before_a_gap(np.sort(rows.distances))
+def _fence(distances: Floats, chances: float) -> float:
+    ordered = _before_a_gap(np.sort(distances))
     fence = cutoff(ordered, NEAREST_FENCE, chances)
     if np.isinf(fence):
         return fence
     # A lumpy tail can put the fitted fence absurdly far from any row, and one that ends in ties right on them.
     last = ordered[ordered <= fence + STEP][-FEWEST_OF_A_KIND]
-    fence = max(np.clip(fence, last + 0.3, last + 1 + np.log(chances) / 4), NEAREST_FENCE)
-    # A context that hardly any decoy breaks does not tell against a value that other rows hold.
-    if rows.places.any() and np.mean(np.abs(rows.decoys) > fence) < SHARP / 2:
-        return max(fence, np.quantile(rows.decoys, 0.99))
-    return fence
+    return max(np.clip(fence, last + 0.3, last + 1 + np.log(chances) / 4), NEAREST_FENCE)
 
 
 def _before_a_gap(ordered: Floats) -> Floats:

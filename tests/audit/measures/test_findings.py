@@ -88,3 +88,9 @@ def test_cents_are_found_where_prices_also_change(audit, sales):
     sales["price"][5300:] *= 1.6
     sales["price"][:20] *= 100
     assert sorted(audit(sales)) == list(range(20))
+
+
+def test_common_zeros_do_not_hide_errors(audit, sales):
+    sales["price"][3600:] = 0
+    sales["price"][:10] *= 100
+    assert sorted(audit(sales)) == list(range(10))

@@ -49,3 +49,20 @@ def test_a_counter_goes_on_rising_within_the_last_month(audit):
     columns = {"day": day, "month": day.astype("datetime64[M]").astype(str), "entry": np.arange(ROWS) // 2}
     past, later = ({name: column[rows] for name, column in columns.items()} for rows in (TIME < 0.77, TIME >= 0.77))
     assert audit(past, later) == {}
+
+
+def test_a_trifling_difference_is_no_error(audit, rng, sales):
+    fixed = rng.lognormal(3, 1, 60)[np.unique(sales["product"], return_inverse=True)[1]]
+    price = fixed * (1 + 1e-7 * rng.normal(size=ROWS) + 0.002 * (TIME < 0.0005))
+    assert audit({"product": sales["product"], "price": price}) == {}
+
+
+def test_a_few_products_whose_price_is_open_are_no_errors(audit, rng, sales):
+    is_open = np.isin(sales["product"], [f"p{number}" for number in range(6)]) & (TIME < 0.15)
+    assert audit(sales | {"price": np.where(is_open, rng.permutation(sales["price"]), sales["price"])}) == {}
+
+
+def test_a_timetable_may_change_outright(audit, rng):
+    flight, times = rng.integers(200, size=ROWS), rng.uniform(300, 1400, 600).round(1)
+    leaves = np.where(TIME < 0.02, rng.choice(times, ROWS), times[flight] + (flight < 100) * rng.normal(size=ROWS))
+    assert audit({"flight": np.char.add("f", flight.astype(str)), "leaves": leaves}) == {}
