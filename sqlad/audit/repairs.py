@@ -58,17 +58,18 @@ class Repairer:
                 yield (row, finding.column_name.lower()), finding.suggested
 
     def _fills(self, rows: pa.RecordBatch, findings: Findings) -> Iterator[tuple[tuple[int, str], str]]:
-        """Gaps that are too common to be findings. A row with a finding is no ground for a guess."""
+        """Gaps that are too common to be findings. No guess rests on a row with a finding, or on a hidden column."""
         model = self.auditor.models.get(Method.LAFF)
         if not model or not model.laff:
             return
-        batch = Batch(rows, model.columns)
-        for column in model.laff.judges:
+        shown = [at for at, name in enumerate(rows.schema.names) if name.lower() not in self.auditor.hidden]
+        batch = Batch(rows.select(shown), model.columns)
+        for column in filter(batch.has, model.laff.judges):
             name = model.columns[column].name
             gaps = np.setdiff1d(np.flatnonzero(to_bools(batch.array(column).is_null())), findings.rows)
             accepted = self.auditor.feedback.accepts(rows, gaps, [(name, Kind.MISSING, None)] * len(gaps))
             gaps = gaps[~np.array(accepted, np.bool_)]
-            if not len(gaps) or name.lower() in self.auditor.hidden:
+            if not len(gaps):
                 continue
             predictions = laff.predict(model.laff, batch.take(gaps), name).to_pylist()
             for row, predicted in zip(gaps.tolist(), predictions, strict=True):
