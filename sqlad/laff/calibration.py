@@ -1,7 +1,7 @@
 """Learn the calibrated rule. Error rates say which counts to trust, and the trusted counts show the errors."""
 
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import compress, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -10,15 +10,17 @@ from sqlad.arrays import Codes, Floats, Ints
 from sqlad.columns.hashing import combine, group
 from sqlad.laff.calibrated import CalibratedRule, Judge
 from sqlad.laff.family import Family, Holders, Network, Table
+from sqlad.laff.flags import are_flags
 from sqlad.laff.networks import Networks
 from sqlad.laff.rates import ErrorRates
 from sqlad.laff.smoothing import SURENESS, FamilyFit
 from sqlad.laff.typos import learn_spellings
-from sqlad.laff.unexpected import contradicted_one_offs
+from sqlad.laff.unexpected import contradicted_one_offs, lose_cells_at_random
 from sqlad.laff.variables import Variable
 
 _FEWEST_ROUNDS, _MOST_ROUNDS = 4, 7
 _HIGH_RATE = 0.003
+_BEYOND_THE_PEERS = 2.0
 _FEWEST_ROWS = 1_000
 _SAMPLED_CELLS = 300_000
 _FIRST_ROUND_CELLS = 60_000
@@ -46,8 +48,11 @@ class Counted(NamedTuple):
         return list(holders)
 
     def fits(self, trust: Sequence[Floats]) -> list[FamilyFit]:
-        pairs = zip(self.members, self.tables, strict=True)
-        return [FamilyFit(members, tables, trust[members[0]], self.is_open[members[0]]) for members, tables in pairs]
+        is_flag = are_flags(self.variables, self.counts)
+        return [
+            FamilyFit(members, tables, trust[members[0]], self.is_open[members[0]], is_flag)
+            for members, tables in zip(self.members, self.tables, strict=True)
+        ]
 
     def smoothed(self, fits: Sequence[FamilyFit], rates: Sequence[Floats], settled: bool = True) -> Networks:
         pairs = zip(fits, self.is_complete, strict=True)
@@ -64,17 +69,17 @@ def calibrate(
 ) -> tuple[Networks, CalibratedRule]:
     """`sample` has the shape (rows, variables), in random order."""
     spellings, trust = learn_spellings(counted.variables, counted.counts, may_be_mistyped, sample)
-    rates = []
+    rates, loses_cells = [], lose_cells_at_random(counted.variables, sample)
     for number, holders in enumerate(counted.holders()):
         variable, counts = counted.variables[number], counted.counts[number]
-        rates.append(ErrorRates(variable, counts, rows, holders, len(counted.variables)))
+        rates.append(ErrorRates(variable, counts, rows, holders, len(counted.variables), loses_cells[number]))
         if not variable.is_binned:
             trust[number][contradicted_one_offs(counts, holders)] = 0
-    fits = counted.fits(trust)
+    fits, flags = counted.fits(trust), list(compress(rates, are_flags(counted.variables, counted.counts)))
     for turn in range(_MOST_ROUNDS):
         if turn == _FEWEST_ROUNDS // 2:
             # Errors in a column of few values are hard to see unless expected, so it starts again from its peers.
-            typical = np.median([rate.shares for rate in rates], axis=0)
+            typical = _typical(rates)
             for rate in rates:
                 rate.raise_swaps_to(typical)
         rule = CalibratedRule(tuple(rate.by_value for rate in rates), spellings)
@@ -82,11 +87,19 @@ def calibrate(
         cells = _SAMPLED_CELLS if turn else _FIRST_ROUND_CELLS
         judge = Judge(counted.smoothed(fits, rule.rates, settled=False), rule)
         _update(rates, counted.variables, fits, judge, sample[: max(cells // len(rates), _FEWEST_ROWS)])
+        # A flag cannot tell its errors from real exceptions, so it goes by its peers.
+        typical = _typical(rates)
+        for rate in flags:
+            rate.lower_swaps_to(_BEYOND_THE_PEERS * typical)
         rising = np.array([rate.shares.sum() for rate in rates]) > np.maximum(1.3 * before, _HIGH_RATE)
         if turn + 1 >= _FEWEST_ROUNDS and not rising.any():
             break
     rule = CalibratedRule(tuple(rate.by_value for rate in rates), spellings)
     return counted.smoothed(fits, rule.rates), rule
+
+
+def _typical(rates: Sequence[ErrorRates]) -> Floats:
+    return np.median([rate.shares for rate in rates], axis=0)
 
 
 def _update(

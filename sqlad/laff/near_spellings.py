@@ -81,7 +81,8 @@ def _classify(wrong_forms: tuple[str, str, str], meant_forms: tuple[str, str, st
     changed = sum(map(len, differing)) or len(meant) // 2
     distance = OSA.distance(wrong, meant)
     by_chance = max(0.3 * 0.12 ** max(changed - distance, 0), 2e-4)
-    if len(wrong) == len(meant) and any(a.isdigit() != b.isdigit() for a, b in zip(wrong, meant, strict=True)):
+    # Short codes mix letters and digits freely.
+    if 2 < len(wrong) == len(meant) and any(a.isdigit() != b.isdigit() for a, b in zip(wrong, meant, strict=True)):
         return Edit.DIGIT_FOR_LETTER, max(by_chance / 10, 2e-4)
     if distance == 1:
         return Edit.ONE, by_chance

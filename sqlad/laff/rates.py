@@ -25,13 +25,15 @@ class ErrorRates:
     The rates of these three ways are estimated in rounds. Those of gaps and of attraction are read off the tables.
     """
 
-    def __init__(self, variable: Variable, counts: Ints, rows: int, holders: Holders, width: int) -> None:
+    def __init__(
+        self, variable: Variable, counts: Ints, rows: int, holders: Holders, width: int, loses_cells: bool
+    ) -> None:
         self._rows, self._prior_errors = rows, _PRIOR_ERRORS / np.sqrt(width)
         self._whole, self._attracted = np.zeros((2, variable.size + 1))
         """Those of gaps and defaults may explain all of a value's rows."""
         self._least_swaps = 0.0
         if not variable.is_binned:
-            gap_rate = unexpected_gap_rate(variable.gaps, counts, holders)
+            gap_rate = unexpected_gap_rate(variable.gaps, counts, holders, loses_cells)
             self._whole[:-1] = np.where(variable.gaps, gap_rate, default_rates(holders, counts))
             self._attracted = attraction_rates(holders, variable.size + 1)
             if not variable.is_quantity:
@@ -60,6 +62,9 @@ class ErrorRates:
 
     def raise_swaps_to(self, shares: Floats) -> None:
         self.shares[:2] = np.maximum(self.shares, shares)[:2]
+
+    def lower_swaps_to(self, shares: Floats) -> None:
+        self.shares[:2] = np.minimum(self.shares, shares)[:2]
 
 
 def _ceilings(holders: Holders, ways: Floats) -> Floats:

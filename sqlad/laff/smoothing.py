@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlad.arrays import Floats, sums
+from sqlad.arrays import Bools, Floats, sums
 from sqlad.columns.hashing import KeyTable, combine
 from sqlad.laff.family import Level, Smoothing, Table
+from sqlad.laff.flags import caution
 from sqlad.laff.odds import WORTH_A_LOOK
 
 SURENESS = 10.0
@@ -38,11 +39,15 @@ class _Fit(NamedTuple):
 class FamilyFit:
     """Holds what stays the same while the error rates are still being estimated."""
 
-    def __init__(self, members: tuple[int, ...], tables: Sequence[Table], value_trust: Floats, is_open: bool) -> None:
+    def __init__(
+        self, members: tuple[int, ...], tables: Sequence[Table], value_trust: Floats, is_open: bool, is_flag: Bools
+    ) -> None:
         """`value_trust` is low for the child's values that are misspellings. An open child expects new values."""
         self.members, self.tables = members, tables
         self._root = _fit_root(tables[0], value_trust[tables[0].codes[0]], is_open)
-        self._levels = [_LevelFit(coarse, fine) for coarse, fine in pairwise(tables)]
+        self._levels = [
+            _LevelFit(coarse, fine, caution(members[: len(fine.codes)], is_flag)) for coarse, fine in pairwise(tables)
+        ]
         self.errors = np.zeros((len(members), len(members)))
         """For each level and member, the errors that it surely shows."""
 
@@ -86,8 +91,8 @@ def _fit_root(table: Table, trust: Floats, is_open: bool) -> _Fit:
 class _LevelFit:
     """One table under its coarser one. Arrays have an element for each combination."""
 
-    def __init__(self, coarse: Table, table: Table) -> None:
-        self.table = table
+    def __init__(self, coarse: Table, table: Table, caution: float) -> None:
+        self.table, self._caution = table, caution
         coarse_keys = KeyTable(combine(coarse.codes, len(coarse.counts)))
         self.coarser = coarse_keys.find(combine(table.codes[:-1], len(table.counts)))
         self._counts, self._totals = table.counts.astype(np.float64), table.totals[0].astype(np.float64)
@@ -105,7 +110,7 @@ class _LevelFit:
         chances_below, trust_below = below.chances[self.coarser], below.trust[self.coarser]
         fallback, by_noise = (
             below.chances_by_others[self.coarser],
-            _chance_of_count(counts, self._largest, expected, all_noise),
+            _chance_of_count(counts, self._largest, expected, all_noise * self._caution),
         )
         trust = trust_below * (counts > expected + 1)
         for _ in range(_ROUNDS):
@@ -161,7 +166,7 @@ class _LevelFit:
         # Small contexts say little about what cannot happen, unless there are very many.
         scant = 1 / (1 + exposure.sum() / 200)
         self._per_thinness = float((novel @ (1 - by_escape) + 0.5 * scant) / (exposure @ without_one + 1))
-        prior = 0.02 + 4 * self._smallness * scant
+        prior = 0.02 * self._caution + 4 * self._smallness * scant
         self._escape = float((escapes + prior) / (exposure.sum() + 0.1))
 
     def _carry(self, trust: Floats, expected: float) -> float:

@@ -1,24 +1,40 @@
 """When gaps, one-offs and exceptions are faults, and not just a column's way: if others say what belongs there."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sqlad.arrays import Bools, Floats, Ints, sums
+from sqlad.arrays import Bools, Codes, Floats, Ints, sums
 from sqlad.laff.family import Holders, Table
+from sqlad.laff.variables import Variable
 
 _RARE = 0.002
 _TOO_MANY = 0.1
 _MOST_VIOLATIONS = 0.05
+_FEWEST_LOSING = 4
 _ODDS = 12.0
 
 
-def unexpected_gap_rate(is_gap: Bools, counts: Ints, holders: Holders) -> float:
+def unexpected_gap_rate(is_gap: Bools, counts: Ints, holders: Holders, loses_cells: bool) -> float:
     """The least rate at which a category's values go missing. Gaps are also suspect where there are hardly any."""
     share = counts[is_gap].sum() / max(counts.sum(), 1)
-    if any(_determining_tables(is_gap, counts, holders)):
+    if loses_cells or any(_determining_tables(is_gap, counts, holders)):
         return float(_ODDS * share)
     return float(4 * share / (1 + (share / _RARE) ** 6))
+
+
+def lose_cells_at_random(variables: Sequence[Variable], sample: Codes) -> Bools:
+    """Gaps that mean something differ from column to column and come together in rows. Lost cells do neither."""
+    categories = [number for number, variable in enumerate(variables) if not variable.is_binned]
+    gaps = np.array([variables[number].gaps[sample[:, number]] for number in categories])
+    counts, loses = gaps.sum(axis=1), np.zeros(len(variables), np.bool_)
+    usual = np.median(counts)
+    is_even = (counts > 0) & (np.abs(counts - usual) <= 3 * np.sqrt(usual) + 0.2 * usual)
+    if usual < _TOO_MANY * len(sample) and is_even.sum() >= max(_FEWEST_LOSING, 0.7 * len(categories)):
+        in_rows = gaps[is_even].sum(axis=0)
+        by_chance = in_rows.sum() ** 2 / len(sample)
+        loses[categories] = is_even & (in_rows @ (in_rows - 1) <= 1.2 * by_chance + 4)
+    return loses
 
 
 def contradicted_one_offs(counts: Ints, holders: Holders) -> Bools:
