@@ -86,6 +86,9 @@ def _classify(wrong_forms: tuple[str, str, str], meant_forms: tuple[str, str, st
         return Edit.DIGIT_FOR_LETTER, max(by_chance / 10, 2e-4)
     if distance == 1:
         return Edit.ONE, by_chance
+    # No finger slips from 'active' to 'inactive', or from one word to another.
+    if wrong.endswith(meant) or (len(differing) == 1 and 3 * distance > 2 * changed > 6):
+        return Edit.SEVERAL, 1.0
     # 'North' and 'South' are two edits apart.
     return Edit.SEVERAL, max(by_chance, 0.03) if len(differing) == 1 and 3 * distance >= changed else by_chance
 

@@ -79,7 +79,7 @@ def _fit_root(table: Table, trust: Floats, is_open: bool) -> _Fit:
     """The chance of a new value follows from how thin the column's tail is, as in the Good-Turing estimate."""
     counts, rows = table.counts.astype(np.float64), max(table.counts.sum(), 1)
     thinness = trust / counts
-    escape = max(1.0, len(counts) / 10) if is_open else 1e-3
+    escape = max(1.0, len(counts) / 10) if is_open else 0.03
     weight = escape + thinness.sum()
     kept = np.array([counts, counts - 1, thinness], np.float32)
     smoothing = Smoothing(kept[0], kept[1], kept[2], np.zeros(len(counts), np.uint8), escape, 1.0, 0.0)

@@ -99,6 +99,29 @@ def test_a_rare_value_that_fits_its_row_is_no_finding(found):
     )
 
 
+def test_a_word_with_a_prefix_is_no_typo(rows):
+    rows("CREATE TABLE t AS SELECT if(i < 2, 'inactive', ['active', 'new'][i % 2 + 1]) AS state FROM range(5000) r(i)")
+    rows("CALL laff_train(t)")
+    assert rows("SELECT count(*) FROM t WHERE laff_check(t).is_anomaly") == [(0,)]
+
+
+def test_cells_lost_from_every_column_are_found_but_not_rows_that_skip_them_together(rows):
+    for lost, expected in [("i % 50 = {0}", 600), ("i % 50 = 0", 0)]:
+        columns = (f"if({lost.format(c)}, NULL, 'v' || hash(i + {c} * 10000) % 4) AS c{c}" for c in range(6))
+        rows(f"CREATE OR REPLACE TABLE t AS SELECT {', '.join(columns)} FROM range(5000) r(i); CALL laff_train(t)")
+        assert rows("SELECT count(*) FROM t WHERE laff_check(t).is_anomaly") == [(expected,)]
+
+
+def test_rules_among_many_flags_may_have_real_exceptions(rows):
+    """Each flag follows one of five traits, some more closely than others."""
+    flags = (
+        f"(hash(i * 5 + {c % 5}) % 4 = 0) <> (hash(i + {c + 1} * 100000) % {100 if c < 8 else 8} = 0) AS f{c}"
+        for c in range(40)
+    )
+    rows(f"CREATE TABLE t AS SELECT {', '.join(flags)} FROM range(5000) r(i); CALL laff_train(t)")
+    assert rows("SELECT count(*) FROM t WHERE laff_check(t).is_anomaly")[0][0] <= 5
+
+
 def test_a_number_is_evidence_for_a_category(rows):
     rows("""CREATE TABLE parcels AS
             SELECT id, grams, if(grams < 1000 AND id <> 5, 'letter', 'freight') AS service
