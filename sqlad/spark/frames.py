@@ -83,7 +83,7 @@ def arrow_function(function: Callable[..., pa.Array], returns: pa.DataType) -> A
     def sqlad(*arguments: pa.Array) -> pa.Array:  # Spark shows this name in its plans and headings.
         return function(*arguments)
 
-    return sf.arrow_udf(sqlad, from_arrow_type(returns), sf.ArrowUDFType.SCALAR)
+    return sf.arrow_udf(sqlad, from_arrow_type(returns))
 
 
 def scored(row: Column, score: Callable[[pa.RecordBatch], pa.Array], returns: pa.DataType) -> Column:

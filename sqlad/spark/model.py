@@ -1,7 +1,6 @@
 """A model on Spark: what it finds in a DataFrame, and its way into and out of a DuckDB catalog."""
 
 import os
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -19,7 +18,7 @@ from sqlad.audit.model import Method, Model
 from sqlad.audit.summary import Summary
 from sqlad.columns.column import position_of
 from sqlad.engine.call import check_option, no_rows
-from sqlad.engine.registration import models_of
+from sqlad.engine.registration import models_of, stored_models
 from sqlad.engine.resolution import name_in, require_usable
 from sqlad.errors import InputError
 from sqlad.findings.finding import FINDING
@@ -104,9 +103,8 @@ def load(catalog: Catalog, model: str) -> SparkModel:
     """What `model` means in SQL, 'name' or 'name@3', with the findings that are accepted for it now."""
     reference = check_option("model", model) or ""
     with _opened(catalog, read_only=True) as connection:
-        stored = models_of(connection)
-        models = stored.named(reference, list(Method), time.time_ns() // 1000)
-        return SparkModel(models, {}, stored.catalog.accepted([name_in(reference)]))
+        models = stored_models(connection, reference)
+        return SparkModel(models, {}, models_of(connection).catalog.accepted([name_in(reference)]))
 
 
 @lru_cache(maxsize=8)

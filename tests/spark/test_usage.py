@@ -8,7 +8,7 @@ import sqlad
 from sqlad.errors import InputError, ModelError
 from sqlad.store.format import dump
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error:It is preferred to specify type hints")]
 
 
 def test_the_examples_in_the_docs_run(spark, path, tmp_path, monkeypatch):
