@@ -64,7 +64,7 @@ def fold(combined: np.uint64, key: np.uint64) -> np.uint64:
 
 
 @tight_kernel
-def _fold_all(combined: Keys, keys: Keys) -> None:
+def fold_all(combined: Keys, keys: Keys) -> None:
     for row in range(len(keys)):
         combined[row] = fold(combined[row], keys[row])
 
@@ -73,7 +73,7 @@ def combine(columns: Iterable[np.ndarray], rows: int) -> Keys:
     """A key for each row's combination of keys or codes."""
     combined = np.zeros(rows, np.uint64)
     for column in columns:
-        _fold_all(combined, np.ascontiguousarray(column, np.uint64))
+        fold_all(combined, np.ascontiguousarray(column, np.uint64))
     return combined
 
 

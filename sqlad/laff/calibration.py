@@ -1,7 +1,9 @@
 """Learn the calibrated rule. Error rates say which counts to trust, and the trusted counts show the errors."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import compress, takewhile
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +15,12 @@ from sqlad.laff.family import Family, Holders, Network, Table
 from sqlad.laff.flags import are_flags
 from sqlad.laff.networks import Networks
 from sqlad.laff.rates import ErrorRates
-from sqlad.laff.smoothing import SURENESS, FamilyFit
+from sqlad.laff.smoothing import FamilyFit, Rates
+from sqlad.laff.trust import SURENESS
 from sqlad.laff.typos import learn_spellings
 from sqlad.laff.unexpected import contradicted_one_offs, lose_cells_at_random
 from sqlad.laff.variables import Variable
+from sqlad.threads import each
 
 _FEWEST_ROUNDS, _MOST_ROUNDS = 4, 7
 _HIGH_RATE = 0.003
@@ -49,15 +53,19 @@ class Counted(NamedTuple):
 
     def fits(self, trust: Sequence[Floats]) -> list[FamilyFit]:
         is_flag = are_flags(self.variables, self.counts)
-        return [
-            FamilyFit(members, tables, trust[members[0]], self.is_open[members[0]], is_flag)
-            for members, tables in zip(self.members, self.tables, strict=True)
-        ]
 
-    def smoothed(self, fits: Sequence[FamilyFit], rates: Sequence[Floats], settled: bool = True) -> Networks:
-        pairs = zip(fits, self.is_complete, strict=True)
-        families = tuple(Family(fit.members, fit.fit(rates, settled), is_complete) for fit, is_complete in pairs)
-        return Networks(self.variables, families, self.networks)
+        def fit(family: int) -> FamilyFit:
+            child = self.members[family][0]
+            return FamilyFit(self.members[family], self.tables[family], trust[child], self.is_open[child], is_flag)
+
+        return each(fit, range(len(self.members)))
+
+    def smoothed(
+        self, fits: Sequence[FamilyFit], rates: Sequence[Floats], before: Networks | None = None, settled: bool = True
+    ) -> Networks:
+        levels = each(partial(FamilyFit.fit, rates=Rates(rates), settled=settled), fits)
+        families = tuple(map(Family, self.members, levels, self.is_complete))
+        return before.resmoothed(families) if before else Networks(self.variables, families, self.networks)
 
     def taken_as_clean(self) -> Networks:
         fits = self.fits([np.ones(variable.size) for variable in self.variables])
@@ -69,12 +77,16 @@ def calibrate(
 ) -> tuple[Networks, CalibratedRule]:
     """`sample` has the shape (rows, variables), in random order."""
     spellings, trust = learn_spellings(counted.variables, counted.counts, may_be_mistyped, sample)
-    rates, loses_cells = [], lose_cells_at_random(counted.variables, sample)
-    for number, holders in enumerate(counted.holders()):
+    holders, loses_cells = counted.holders(), lose_cells_at_random(counted.variables, sample)
+    each(attrgetter("totals"), (table for tables in counted.tables for table in tables[1:]))
+
+    def first_rates(number: int) -> ErrorRates:
         variable, counts = counted.variables[number], counted.counts[number]
-        rates.append(ErrorRates(variable, counts, rows, holders, len(counted.variables), loses_cells[number]))
         if not variable.is_binned:
-            trust[number][contradicted_one_offs(counts, holders)] = 0
+            trust[number][contradicted_one_offs(counts, holders[number])] = 0
+        return ErrorRates(variable, counts, rows, holders[number], len(counted.variables), loses_cells[number])
+
+    rates, networks = each(first_rates, range(len(holders))), None
     fits, flags = counted.fits(trust), list(compress(rates, are_flags(counted.variables, counted.counts)))
     for turn in range(_MOST_ROUNDS):
         if turn == _FEWEST_ROUNDS // 2:
@@ -85,7 +97,8 @@ def calibrate(
         rule = CalibratedRule(tuple(rate.by_value for rate in rates), spellings)
         before = np.array([rate.shares.sum() for rate in rates])
         cells = _SAMPLED_CELLS if turn else _FIRST_ROUND_CELLS
-        judge = Judge(counted.smoothed(fits, rule.rates, settled=False), rule)
+        networks = counted.smoothed(fits, rule.rates, networks, settled=False)
+        judge = Judge(networks, rule)
         _update(rates, counted.variables, fits, judge, sample[: max(cells // len(rates), _FEWEST_ROWS)])
         # A flag cannot tell its errors from real exceptions, so it goes by its peers.
         typical = _typical(rates)
@@ -95,7 +108,7 @@ def calibrate(
         if turn + 1 >= _FEWEST_ROUNDS and not rising.any():
             break
     rule = CalibratedRule(tuple(rate.by_value for rate in rates), spellings)
-    return counted.smoothed(fits, rule.rates), rule
+    return counted.smoothed(fits, rule.rates, networks), rule
 
 
 def _typical(rates: Sequence[ErrorRates]) -> Floats:

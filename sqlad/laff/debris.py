@@ -21,8 +21,9 @@ from sqlad.findings.finding import Explanation, Kind
 from sqlad.laff.networks import Networks
 from sqlad.laff.variables import Variable
 
-_MARKED = r"(\pL\pL)[ \pP\pS]*[*†‡~^|;,\\][ \pP\pS]*$"
+_MARK = r"[*†‡~^|;,\\][^a-zA-Z0-9]*$"
 """Signs that change a meaning, as in 'AA+', 'C#' and the grade 'A*', are not marks."""
+_MARKED = r"(\pL\pL)[ \pP\pS]*[*†‡~^|;,\\][ \pP\pS]*$"
 _MOST_MARKED = 0.01
 
 
@@ -78,8 +79,12 @@ def _unmarked(text: pa.StringArray) -> pa.StringArray:
 
 def _find_marked(text: pa.StringArray, variable: Variable) -> Ints:
     """The places of the texts that are one of the variable's values with a mark after it."""
-    places = np.flatnonzero(matches(text, _MARKED))
-    return places[variable.codes_of(keys_of(_unmarked(text.take(places)))) >= 0] if len(places) else places
+    # Compiling the whole pattern takes milliseconds.
+    places = np.flatnonzero(matches(text, _MARK))
+    if len(places):
+        places = places[matches(text.take(places), _MARKED)]
+        places = places[variable.codes_of(keys_of(_unmarked(text.take(places)))) >= 0]
+    return places
 
 
 def _explain(value: str, column: Column) -> Explanation:

@@ -42,6 +42,11 @@ class Table:
         """Shaped as `codes`: how many rows share all of a combination but that member."""
         return np.stack([np.bincount(numbers, self.counts)[numbers] for numbers in self.groups]).astype(np.int64)
 
+    @cached_property
+    def rarest_first(self) -> Ints:
+        # Capped to 16 bits, which NumPy sorts in linear time.
+        return np.argsort(np.minimum(self.counts, 2**16 - 1).astype(np.uint16), kind="stable")
+
     def of_values(self, size: int) -> Ints:
         """The count of each of the child's codes."""
         return np.bincount(self.codes[0], self.counts, size).astype(np.int64)
@@ -101,6 +106,11 @@ class Family:
         require(0 < len(self.members) == len(set(self.members)) <= MOST_MEMBERS, "the members of a family")
         widths = [len(level.table.codes) for level in self.levels]
         require(widths == list(range(1, len(self.members) + 1)), "the levels of a family")
+
+
+def members_of(families: Sequence[Family]) -> Codes:
+    """Shape (families, MOST_MEMBERS), padded with -1."""
+    return np.array([family.members + (-1,) * (MOST_MEMBERS - len(family.members)) for family in families], np.int32)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sqlad.arrays import Codes, Floats, Ints, Keys, tight_kernel
-from sqlad.columns.hashing import KeyTable, combine, find, fold
-from sqlad.laff.family import Family, Weights
+from sqlad.columns.hashing import KeyTable, combine, find, fold, fold_all
+from sqlad.laff.family import MOST_MEMBERS, Family, Table, Weights, members_of
+from sqlad.threads import each
 
 _CHILD = 1 << 32
 """Added to the child's code in a key, which tells a combination from a context with one more parent."""
@@ -19,45 +20,76 @@ class Lookup(NamedTuple):
 
     slots: Codes
     held: Keys
-    numbers: Floats
+    numbers: Weights
     """A context's trusted rows, escape weight, escape per thinness and carry (with no parent, the sum of the
     roots of its counts); a combination's `trusted`,
     `trusted_by_others`, thinness and count."""
     doubt: NDArray[np.uint8]
     members: Codes
-    """Shape (families, most members)."""
     widths: Codes
     starts: Ints
     """Shape (families, most members): the number of each level's first combination."""
 
 
-def build_lookup(families: Sequence[Family]) -> Lookup:
-    widths = np.array([len(family.members) for family in families], np.int32)
-    members, starts = np.zeros((len(families), widths.max()), np.int32), np.zeros((len(families), widths.max()), int)
-    keys: list[Keys] = []
-    numbers: list[Floats | Weights] = []
-    doubt: list[NDArray[np.uint8]] = []
-    size = 0
-    for number, family in enumerate(families):
-        members[number, : widths[number]] = family.members
-        for depth, level in enumerate(family.levels):
-            table, fit = level.table, level.smoothing
-            context = [np.full(len(table.counts), number), *table.codes[1:]]
-            keys.append(combine([*context, table.codes[0].astype(np.int64) + _CHILD], len(table.counts)))
-            numbers.append(np.stack([fit.trusted, fit.trusted_by_others, fit.thinness, table.counts], axis=1))
+class Index(NamedTuple):
+    """The part of a `Lookup` that no weight changes."""
 
-            rows = np.bincount(table.contexts, fit.trusted)
-            context_keys = np.empty(len(rows), np.uint64)
-            context_keys[table.contexts] = combine(context, len(table.counts))
-            escape = fit.escape + fit.escape_per_thinness * np.bincount(table.contexts, fit.thinness)
-            keys.append(context_keys)
-            last = fit.carry if depth else np.sqrt(fit.trusted, dtype=np.float64).sum()
-            numbers.append(np.stack(np.broadcast_arrays(rows, escape, fit.escape_per_thinness, last), axis=1))
-            doubt += [fit.doubt, np.zeros(len(rows), np.uint8)]
-            starts[number, depth] = size
-            size += len(table.counts) + len(rows)
-    index = KeyTable(np.concatenate(keys))
-    return Lookup(index.slots, index.held, np.concatenate(numbers), np.concatenate(doubt), members, widths, starts)
+    keys: KeyTable
+    starts: Ints
+    size: int
+
+
+def index_tables(families: Sequence[Family]) -> Index:
+    """Each level has its combinations, and then its contexts."""
+    keys = each(lambda at: [_keys(at, level.table) for level in families[at].levels], range(len(families)))
+    starts, size = np.zeros((len(families), MOST_MEMBERS), np.int64), 0
+    for family, levels in enumerate(keys):
+        for depth, level in enumerate(levels):
+            starts[family, depth], size = size, size + len(level)
+    return Index(KeyTable(np.concatenate([level for levels in keys for level in levels])), starts, size)
+
+
+def _keys(family: int, table: Table) -> Keys:
+    keys = combine([np.full(len(table.counts), family), *table.codes[1:]], len(table.counts))
+    of_contexts = np.empty(table.contexts.max(initial=-1) + 1, np.uint64)
+    of_contexts[table.contexts] = keys
+    fold_all(keys, table.codes[0].astype(np.uint64) + np.uint64(_CHILD))
+    return np.concatenate([keys, of_contexts])
+
+
+def build_lookup(families: Sequence[Family], index: Index) -> Lookup:
+    members, widths = members_of(families), np.array([len(family.members) for family in families], np.int32)
+    numbers, doubt = np.empty((index.size, 4), np.float32), np.zeros(index.size, np.uint8)
+
+    def fill(family: int) -> None:
+        for depth, level in enumerate(families[family].levels):
+            table, fit, start = level.table, level.smoothing, index.starts[family, depth]
+            last = fit.carry if depth else float(np.sqrt(fit.trusted, dtype=np.float64).sum())
+            doubt[start : start + len(table.counts)] = fit.doubt
+            _fill_numbers(
+                fit.trusted, fit.trusted_by_others, fit.thinness, table.counts, table.contexts,
+                fit.escape, fit.escape_per_thinness, last, np.zeros((len(table.counts), 2)), numbers[start:],
+            )  # fmt: skip
+
+    each(fill, range(len(families)))
+    return Lookup(index.keys.slots, index.keys.held, numbers, doubt, members, widths, index.starts)
+
+
+@tight_kernel
+def _fill_numbers(
+    trusted: Weights, by_others: Weights, thinness: Weights, counts: Ints, contexts: Codes,
+    escape: float, per_thinness: float, last: float, summed: Floats, numbers: Weights,
+) -> None:  # fmt: skip
+    size = 0
+    for at, context in enumerate(contexts):
+        entry, size = numbers[at], max(size, context + 1)
+        entry[0], entry[1], entry[2], entry[3] = trusted[at], by_others[at], thinness[at], counts[at]
+        summed[context, 0] += trusted[at]
+        summed[context, 1] += thinness[at]
+    for context in range(size):
+        entry = numbers[len(contexts) + context]
+        entry[0], entry[1] = summed[context, 0], escape + per_thinness * summed[context, 1]
+        entry[2], entry[3] = per_thinness, last
 
 
 @tight_kernel
@@ -91,13 +123,13 @@ def chance(lookup: Lookup, family: int, row: Codes, own: Codes) -> float:
         context = find(slots, held, key)
         if context < 0:
             break
-        rows, escape = numbers[context, 0], numbers[context, 1]
+        rows, escape = np.float64(numbers[context, 0]), np.float64(numbers[context, 1])
         entry = find(slots, held, fold(key, np.uint64(value + _CHILD)))
         count = numbers[entry, 0] if entry >= 0 else 0.0
         if could_hold_own:
             mine = entry if value == own_value else find(slots, held, fold(key, np.uint64(own_value + _CHILD)))
             if mine >= 0:
-                rows += numbers[mine, 1] - numbers[mine, 0]
+                rows = rows - numbers[mine, 0] + numbers[mine, 1]
                 if numbers[mine, 3] == 1:
                     escape = max(escape - numbers[context, 2] * numbers[mine, 2], 1e-6 * escape)
                 if mine == entry:

@@ -1,5 +1,6 @@
 """The learned networks, which both rules read."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError
@@ -11,7 +12,7 @@ from sqlad.columns.batch import Batch
 from sqlad.errors import require
 from sqlad.laff.candidates import Candidates, build_candidates
 from sqlad.laff.family import Family, Network
-from sqlad.laff.lookup import Lookup, build_lookup
+from sqlad.laff.lookup import Index, Lookup, build_lookup, index_tables
 from sqlad.laff.structure import Parents, parents_first
 from sqlad.laff.variables import Encoder, Variable
 
@@ -41,6 +42,13 @@ class Networks:
             except CycleError:
                 require(False, "a network with a cycle")
 
+    def resmoothed(self, families: tuple[Family, ...]) -> "Networks":
+        """With the same tables under other weights, so that all else which is derived from them is kept."""
+        networks = copy(self)
+        vars(networks).update(families=families)
+        vars(networks).pop("lookup", None)
+        return networks
+
     def graph(self, network: Network) -> list[Parents]:
         return [self.families[family].members[1:] for family in network.families]
 
@@ -55,8 +63,12 @@ class Networks:
         return [table.of_values(variable.size) for table, variable in zip(tables, self.variables, strict=True)]
 
     @cached_property
+    def _index(self) -> Index:
+        return index_tables(self.families)
+
+    @cached_property
     def lookup(self) -> Lookup:
-        return build_lookup(self.families)
+        return build_lookup(self.families, self._index)
 
     @cached_property
     def candidates(self) -> Candidates:

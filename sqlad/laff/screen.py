@@ -1,6 +1,7 @@
 """A first pass that clears most rows at one memory read a family.
 
-It is a cache of combinations that no table doubts. Whatever it lacks is looked up in full, so it changes no result.
+It is a cache of combinations that no table doubts. Whatever it lacks is looked up in full. It mistakes about one in a
+billion of the others for one that it holds.
 """
 
 from collections.abc import Sequence
@@ -9,39 +10,56 @@ from typing import NamedTuple
 import numpy as np
 
 from sqlad.arrays import Bools, Codes, Ints, Keys, tight_kernel
-from sqlad.laff.family import MOST_MEMBERS, Family
+from sqlad.laff.family import MOST_MEMBERS, Family, members_of
+from sqlad.threads import each
 
 _FACTORS = np.random.default_rng(0).integers(2**63, size=MOST_MEMBERS, dtype=np.uint64) * np.uint64(2) + np.uint64(1)
+_HALF, _LOW_HALF = np.uint64(32), np.uint64(2**32 - 1)
+_FEWEST_SLOTS = 63
 
 
 class Screen(NamedTuple):
     factors: Keys
     members: Codes
-    """Shape (families, most members), padded with -1."""
     starts: Ints
     shifts: Keys
     """A key's slot in its family's part of `calm` is its high bits."""
     calm: Keys
+    """A slot holds the marks of two keys."""
 
 
 def build_screen(families: Sequence[Family], is_plain: Sequence[Bools], is_common: Sequence[Bools]) -> Screen:
     """A value is plain unless it is lone or near a commoner one, and common unless errors could explain its count."""
-    members, parts = np.full((len(families), MOST_MEMBERS), -1, np.int32), []
-    for number, family in enumerate(families):
-        members[number, : len(family.members)] = family.members
-        table, calm = family.levels[-1].table, family.levels[-1].smoothing.doubt == 0
-        for member, codes in zip(family.members, table.codes, strict=True):
-            calm &= is_plain[member][codes] & (is_common[member][codes] if len(family.members) == 1 else True)
-        # Written rarest first, so that the commoner of two combinations keeps their slot.
-        kept = np.flatnonzero(calm)[np.argsort(table.counts[calm], kind="stable")]
-        keys = np.uint64(1) + _FACTORS[: len(table.codes)] @ table.codes[:, kept].astype(np.uint64)
-        bits = (3 * len(keys) + 1).bit_length()
-        parts.append(np.zeros(1 << bits, np.uint64))
-        parts[-1][keys >> np.uint64(64 - bits)] = keys
-    sizes = np.array([len(part) for part in parts])
-    return Screen(
-        _FACTORS, members, np.cumsum(sizes) - sizes, (64 - np.log2(sizes)).astype(np.uint64), np.concatenate(parts)
-    )
+    bits = np.array([max(2 * len(family.levels[-1].table.counts), _FEWEST_SLOTS).bit_length() for family in families])
+    starts, shifts = np.cumsum(1 << bits) - (1 << bits), (64 - bits).astype(np.uint64)
+    screen = Screen(_FACTORS, members_of(families), starts, shifts, np.zeros((1 << bits).sum(), np.uint64))
+
+    def fill(number: int) -> None:
+        members, level = families[number].members, families[number].levels[-1]
+        table, calm = level.table, level.smoothing.doubt == 0
+        for member, codes in zip(members, table.codes, strict=True):
+            calm &= is_plain[member][codes] & (is_common[member][codes] if len(members) == 1 else True)
+        # Written rarest first, so that the commonest combinations keep their slot.
+        kept = table.rarest_first[calm[table.rarest_first]]
+        _fill(_FACTORS, table.codes, kept, shifts[number], screen.calm[starts[number] :])
+
+    each(fill, range(len(families)))
+    return screen
+
+
+@tight_kernel
+def _mark(key: np.uint64) -> np.uint64:
+    """The 32 bits that tell the keys of a slot apart. Never zero, which is an empty half."""
+    return ((key >> np.uint64(10)) & _LOW_HALF) | np.uint64(1)
+
+
+@tight_kernel
+def _fill(factors: Keys, codes: Codes, kept: Ints, shift: np.uint64, calm: Keys) -> None:
+    for at in kept:
+        key = np.uint64(1)
+        for place in range(len(codes)):
+            key += factors[place] * np.uint64(codes[place, at])
+        calm[key >> shift] = (calm[key >> shift] << _HALF) | _mark(key)
 
 
 def to_look_up(screen: Screen, codes: Codes) -> Bools:
@@ -63,4 +81,5 @@ def _screen(screen: Screen, codes: Codes, keys: Keys, unsure: Bools) -> None:
                     keys[row] += factor * np.uint64(column[row])
         calm, shift, result = screen.calm[screen.starts[family] :], screen.shifts[family], unsure[family]
         for row in range(len(keys)):
-            result[row] = calm[keys[row] >> shift] != keys[row]
+            slot, mark = calm[keys[row] >> shift], _mark(keys[row])
+            result[row] = (slot & _LOW_HALF != mark) & (slot >> _HALF != mark)

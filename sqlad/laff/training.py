@@ -21,6 +21,7 @@ from sqlad.laff.reports import find_reports
 from sqlad.laff.structure import Parents, Search, parents_first
 from sqlad.laff.variables import Variable, choose_columns, keys_in
 from sqlad.laff.votes import Ballot
+from sqlad.threads import each
 
 _NETWORKS = 4
 _MOVES_WITH_TIME = 0.3
@@ -47,16 +48,17 @@ class LaffPlan:
 
     def finish(self, tally: Counts, training_rows: int) -> LaffModel:
         variables = tuple(self._variable(number, tally) for number in range(len(self.edges)))
-        by_shape = {
-            shape: tables_of(_coded(variables, shape.members, counted.members), counted.counts)
-            for shape, counted in tally.families.items()
-        }
+        families = tally.families
+        coded = each(
+            lambda s: tables_of(_coded(variables, s.members, families[s].members), families[s].counts), families
+        )
+        by_shape = dict(zip(families, coded, strict=True))
         tables = [by_shape[shape] for shape in self.shapes]
         own_tables = (tables[family][0] for family in self.networks[0].families)
         counts = [table.of_values(variable.size) for table, variable in zip(own_tables, variables, strict=True)]
         sample = np.ascontiguousarray(_coded(variables, range(len(variables)), self.sample).T)
         members, is_open = [shape.members for shape in self.shapes], self._open_variables(variables, counts)
-        is_complete = [not tally.families[shape].halvings for shape in self.shapes]
+        is_complete = [not families[shape].halvings for shape in self.shapes]
         counted = Counted(variables, counts, is_open, members, tables, is_complete, self.networks)
         settings = self.targets, self.options.top_n, self.options.endorser_threshold
         if self.options.rule == "calibrated":

@@ -1,0 +1,66 @@
+"""Share the steps that an engine runs on one thread, such as planning, among as many as the engine may use."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar, copy_context
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_THREADS = 8
+"""More would only wait for the GIL."""
+_helpers: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("helpers", default=None)
+
+
+@contextmanager
+def using_threads(count: int) -> Iterator[None]:
+    """Inside, `each` uses up to `count` threads. Outside, it uses the caller's alone."""
+    count = min(count, _MOST_THREADS) - 1
+    pool = ThreadPoolExecutor(max(count, 1), "sqlad")
+    token = _helpers.set((pool, count) if count > 0 else None)
+    try:
+        yield
+    finally:
+        _helpers.reset(token)
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def thread_count() -> int:
+    return helpers[1] + 1 if (helpers := _helpers.get()) else 1
+
+
+def each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`list(map(function, items))`. The caller works too and waits for no idle helper, so calls can nest."""
+    listed, helpers = list(items), _helpers.get()
+    if not helpers or len(listed) < 2:
+        return list(map(function, listed))
+    results: list[Any] = [None] * len(listed)
+    waiting: SimpleQueue[int] = SimpleQueue()
+    for place in range(len(listed)):
+        waiting.put(place)
+
+    def work() -> None:
+        try:
+            while (place := _next(waiting)) is not None:
+                results[place] = function(listed[place])
+        finally:
+            # After a failure or Ctrl-C, the others start nothing more.
+            while _next(waiting) is not None:
+                pass
+
+    pool, count = helpers
+    futures = [pool.submit(copy_context().run, work) for _ in range(min(count, len(listed) - 1))]
+    work()
+    for future in futures:
+        if not future.cancel():
+            future.result()
+    return results
+
+
+def _next(waiting: SimpleQueue[int]) -> int | None:
+    with suppress(Empty):
+        return waiting.get_nowait()
+    return None
