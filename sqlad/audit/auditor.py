@@ -45,7 +45,10 @@ class Auditor:
         return cls(model.by_method if model else {})
 
     def find(self, rows: pa.RecordBatch) -> Findings:
-        findings = self.feedback.apply(rows, assign_blame(self.detectors, Batch(rows, self.columns)))
+        return self.find_in(Batch(rows, self.columns))
+
+    def find_in(self, batch: Batch) -> Findings:
+        findings = self.feedback.apply(batch.rows, assign_blame(self.detectors, batch))
         if not self.hidden:
             return findings
         shown = [

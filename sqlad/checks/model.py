@@ -11,7 +11,6 @@ from sqlad.checks.arithmetic.detector import Arithmetic
 from sqlad.checks.arithmetic.identity import Identity
 from sqlad.checks.arithmetic.search import propose_identities
 from sqlad.checks.elapsed import Elapsed, propose_elapsed
-from sqlad.checks.escaped import Escaped, propose_escaped
 from sqlad.checks.far_date import DateRange, propose_date_ranges
 from sqlad.checks.format import Format, propose_formats
 from sqlad.checks.notes import NoteScope, NoteTally, TableNote, plan_notes
@@ -41,7 +40,6 @@ class ChecksModel:
     formats: tuple[Format, ...]
     signs: tuple[Sign, ...]
     scales: tuple[Scale, ...]
-    escaped: tuple[Escaped, ...]
     note_scope: NoteScope
 
     @cached_property
@@ -50,7 +48,7 @@ class ChecksModel:
         arithmetic = [Arithmetic(self.identities)] if self.identities else []
         dates: tuple[Detector, ...] = *self.date_ranges, *self.orders, *self.elapsed
         ranges: tuple[Detector, ...] = *self.signs, *self.scales
-        texts: tuple[Detector, ...] = *self.readable, *self.written_dates, *self.formats, *self.escaped
+        texts: tuple[Detector, ...] = *self.readable, *self.written_dates, *self.formats
         return *reported, *dates, *arithmetic, *ranges, *texts
 
     def check_against(self, columns: Sequence[Column]) -> None:
@@ -111,7 +109,6 @@ class ChecksPlan:
             kept(Format),
             kept(Sign),
             kept(Scale),
-            kept(Escaped),
             self.note_scope,
         )
 
@@ -131,6 +128,5 @@ def plan(sample: Batch) -> ChecksPlan:
         *propose_readable(sample),
         *propose_written_dates(sample),
         *propose_formats(sample),
-        *propose_escaped(sample),
     )
     return ChecksPlan(rules, plan_notes(sample))

@@ -47,6 +47,7 @@ def _table(written: str) -> str:
 
 
 def _expand(text: str) -> Macro:
+    text = text.replace("$dlof_options", read_sql("parts/dlof_options").strip())
     signature = _SIGNATURE.match(text)
     assert signature
     name, parameters, is_table = signature.groups()

@@ -16,15 +16,17 @@ from sqlad.columns.hashing import keys_of
 from sqlad.columns.spelling import quote
 from sqlad.columns.values import matches
 from sqlad.findings.detector import Suspicions
-from sqlad.findings.escapes import CONFIDENCE, MOST_ESCAPED, ODDS, explain_escaped, find_escaped, unescaped
 from sqlad.findings.finding import Explanation, Kind
+from sqlad.laff.escapes import find_escaped, unescaped
 from sqlad.laff.networks import Networks
 from sqlad.laff.variables import Variable
 
 _MARK = r"[*†‡~^|;,\\][^a-zA-Z0-9]*$"
 """Signs that change a meaning, as in 'AA+', 'C#' and the grade 'A*', are not marks."""
 _MARKED = r"(\pL\pL)[ \pP\pS]*[*†‡~^|;,\\][ \pP\pS]*$"
-_MOST_MARKED = 0.01
+_MOST_ESCAPED, _MOST_MARKED = 0.05, 0.01
+"""Of a column's rows. Beyond these, the column is meant to hold markup, or its marks mean something."""
+_ODDS, _CONFIDENCE = 30.0, 0.98
 
 
 class Debris:
@@ -40,7 +42,7 @@ class Debris:
         for target in targets:
             variable, counts = networks.variables[target], networks.counts[target]
             escaped, marked = find_escaped(variable.texts), _find_marked(variable.texts, variable)
-            if counts[escaped].sum() <= 1 + MOST_ESCAPED * counts.sum():
+            if counts[escaped].sum() <= 1 + _MOST_ESCAPED * counts.sum():
                 is_rare = counts[marked].sum() <= 1 + _MOST_MARKED * counts.sum()
                 doubtful = np.concatenate([escaped, marked[: len(marked) * is_rare], [variable.size]])
                 self._is_doubtful[self._offsets[target] + doubtful] = True
@@ -67,7 +69,7 @@ class Debris:
         return Suspicions(
             np.array([row for row, _, _ in cells], np.int64),
             np.array([self.uses[number] for _, number, _ in cells], np.int64),
-            np.full(len(cells), ODDS),
+            np.full(len(cells), _ODDS),
             np.ones(len(cells), np.bool_),
             lambda places: [_explain(cells[at][2], batch.columns[self.uses[cells[at][1]]]) for at in places],
         )
@@ -88,8 +90,9 @@ def _find_marked(text: pa.StringArray, variable: Variable) -> Ints:
 
 
 def _explain(value: str, column: Column) -> Explanation:
-    if unescaped(value) != value:
-        return explain_escaped(value, column)
-    meant = _unmarked(pa.array([value]))[0].as_py()
-    reason = f"{column.name} is {quote(value, column)}, but other rows have {quote(meant, column)} without the mark"
-    return Explanation(Kind.TYPO, value, meant, CONFIDENCE, reason)
+    if (meant := unescaped(value)) != value:
+        why = f"an escaped or wrongly decoded form of {quote(meant, column)}"
+    else:
+        meant = _unmarked(pa.array([value]))[0].as_py()
+        why = f"but other rows have {quote(meant, column)} without the mark"
+    return Explanation(Kind.TYPO, value, meant, _CONFIDENCE, f"{column.name} is {quote(value, column)}, {why}")

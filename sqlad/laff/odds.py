@@ -88,7 +88,8 @@ def judge_rows(
                     lookup, blankets, candidates, values, typos, new_typos, variable, not turn, own, scratch
                 )
                 if not turn:
-                    row[variable] = best if best_odds > 0.5 * odds else -1
+                    # A cell that is excluded, or that only another detector doubts, has no repair here.
+                    row[variable] = best if best_odds > 0.5 * odds and odds > WORTH_A_LOOK else -1
                 elif odds > _NEGLIGIBLE:
                     cell, result = cells[filled], results[filled]
                     cell[0], cell[1], cell[2] = number, variable, best

@@ -37,6 +37,7 @@ def test_the_table_has_the_summary_the_worst_findings_and_what_was_not_judged(sa
     assert "'Lyno' for 'Lyon', 1 row" in done.stdout
     assert re.search(r"\d+% +13 +12 +city is 'Lyno'", done.stdout)
     assert "Not judged\n  id: a key" in done.stdout
+    assert "note: free text" in done.stdout
     assert "Worst findings (1 of 3;" in audit("t.csv", "--top", 1).stdout
 
 

@@ -56,6 +56,12 @@ def test_rows_with_nulls_keep_their_identity(rows):
     assert rows("FROM sqlad_repaired(orders)")[13:] == source[13:]
 
 
+def test_a_hidden_column_is_unknown_and_not_wrong(rows):
+    rows("CALL sqlad_train('orders')")
+    found = rows("SELECT record.id FROM sqlad_explanations('orders', model := 'orders', exclude := ['region'])")
+    assert {(11,), (12,)} <= set(found) <= {(7,), (11,), (12,)}
+
+
 def test_exclude_hides_a_column_of_a_stored_model(rows):
     rows("CALL sqlad_train('orders')")
     found = rows("FROM sqlad_explanations('orders', model := 'orders', exclude := ['CITY']) ORDER BY record.id")

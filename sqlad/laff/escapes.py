@@ -8,14 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from sqlad.arrays import Ints
-from sqlad.columns.column import Column
-from sqlad.columns.spelling import quote
 from sqlad.columns.values import matches
-from sqlad.findings.finding import Explanation, Kind
 
-ODDS, CONFIDENCE = 30.0, 0.98
-MOST_ESCAPED = 0.05
-"""Of a column's rows. Beyond it, the column is meant to hold markup or code."""
 _QUOTE = r"''|\\'"
 _ENTITY = r"&(?:amp|quot|apos|nbsp|[a-zA-Z](?:acute|grave|uml|circ|tilde|cedil)|#\d{2,5}|#x[0-9a-fA-F]{2,4});"
 _MAY_BE_ESCAPED = f"{_QUOTE}|{_ENTITY}|[ÂÃÄÅâ][^ -~]"
@@ -42,9 +36,3 @@ def unescaped(value: str) -> str:
         value = value.encode("cp1252").decode()
     value = re.sub(_ENTITY, lambda entity: html.unescape(entity[0]), value)
     return re.sub(rf"(?<=[^\W\d_])(?:{_QUOTE})(?=[^\W\d_])", "'", value)
-
-
-def explain_escaped(value: str, column: Column) -> Explanation:
-    meant = unescaped(value)
-    reason = f"{column.name} is {quote(value, column)}, an escaped or wrongly decoded form of {quote(meant, column)}"
-    return Explanation(Kind.TYPO, value, meant, CONFIDENCE, reason)
