@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from sqlad.arrays import Bools
+from sqlad.checks.prose import may_be_quoted
 from sqlad.checks.rule import ColumnRule, offer_cells
 from sqlad.checks.shapes import EMAIL, MOST_STRAYS, Values, learn_pattern
 from sqlad.columns import values
 from sqlad.columns.batch import Batch
-from sqlad.columns.column import Column, Domain, Role
+from sqlad.columns.column import Column, Domain
 from sqlad.columns.spelling import quote
 from sqlad.errors import require
 from sqlad.findings.detector import Suspicions
@@ -77,7 +78,7 @@ class Format(ColumnRule):
 def propose_formats(sample: Batch) -> Iterator[Format]:
     for position, column in enumerate(sample.columns):
         is_code = column.held_as_text and column.domain is Domain.INTEGER and not column.is_quantity
-        if column.role is Role.IGNORED or not (column.domain is Domain.TEXT or is_code):
+        if not ((column.domain is Domain.TEXT or is_code) and may_be_quoted(sample, position)):
             continue
         tally = sample.text(position).drop_null().value_counts()
         tally = tally.filter(~values.stands_for_null(tally.field("values")))

@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlad.arrays import Bools
+from sqlad.checks.prose import may_be_quoted
 from sqlad.checks.rule import ColumnRule, offer_cells
 from sqlad.columns import values
 from sqlad.columns.batch import Batch
-from sqlad.columns.column import Domain, Role
+from sqlad.columns.column import Domain
 from sqlad.columns.spelling import quote
 from sqlad.findings.detector import Suspicions
 from sqlad.findings.finding import Explanation, Kind
@@ -56,7 +57,7 @@ class WrittenDate(ColumnRule):
 
 def propose_written_dates(sample: Batch) -> Iterator[WrittenDate]:
     for position, column in enumerate(sample.columns):
-        if column.domain is Domain.TEXT and column.role is not Role.IGNORED:
+        if column.domain is Domain.TEXT and may_be_quoted(sample, position):
             head = sample.text(position).drop_null()[:_PROBED_ROWS]
             if values.matches(head, _WRITTEN).sum() >= max(_FEWEST_ROWS, len(head) / 2):
                 readings = [WrittenDate(position, day_first) for day_first in (True, False)]

@@ -36,9 +36,9 @@ class Checked:
 
 @pytest.fixture(scope="session")
 def check():
-    def learn(table):
+    def learn(table, roles=None):
         rows = pa.record_batch(table)
-        columns = describe_columns(rows[:SAMPLE_ROWS])
+        columns = describe_columns(rows[:SAMPLE_ROWS], roles=roles)
         planned = plan(Batch(rows[:SAMPLE_ROWS], columns))
         tally = planned.tally()
         tally.add(Batch(rows, columns))

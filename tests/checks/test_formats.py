@@ -109,3 +109,25 @@ def test_one_very_long_value_in_most_rows_is_no_shape(check):
 
 def test_digits_of_another_script_are_not_suggested_for_themselves(check):
     assert check({"value": ["१२", *(str(number / 10) for number in NUMBERS)]}).findings()[0, "value"].suggested is None
+
+
+@pytest.mark.parametrize(
+    ("values", "stray"),
+    [
+        ([f"Ticket-{number:05} {number * 7}: asks {number % 9}" for number in range(ROWS)], "my card was stolen"),
+        ([f"{number % 28 + 1}/01/2024 saw {word} {number}" for number, word in PAIRS], "31/04/2024 saw Dr Jones"),
+    ],
+)
+def test_prose_is_never_quoted(check, values, stray):
+    checked = check({"value": [stray, *values]})
+    assert (checked.columns[0].role, checked.findings()) == ("text", {})
+
+
+@pytest.mark.parametrize(
+    "values", [[f"(212) 555-{number:04}" for number in range(ROWS)], [rng.bytes(32).hex() for _ in range(ROWS)]]
+)
+def test_codes_that_are_taken_for_text_have_a_format_unless_the_user_says_text(check, values):
+    table = {"value": [values[0][:-3], *values]}
+    checked = check(table)
+    assert (checked.columns[0].role, list(checked.findings())) == ("text", [(0, "value")])
+    assert check(table, roles={"value": "text"}).findings() == {}

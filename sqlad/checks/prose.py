@@ -1,0 +1,22 @@
+"""Free text may be private, so no finding quotes it. Phone numbers and hashes have its role, but are not prose."""
+
+from sqlad.columns import values
+from sqlad.columns.batch import Batch
+from sqlad.columns.column import Role
+
+_WORD = r"[^\x00-`{-~]{3}|[A-Z]{5}"
+"""Small letters, or any outside ASCII; or more capitals than codes have together."""
+_HEXADECIMAL = r"^[0-9A-Fa-f]+$"
+_PROBED_ROWS = 500
+_MOST_WORDY = 0.1
+
+
+def may_be_quoted(sample: Batch, position: int) -> bool:
+    column = sample.columns[position]
+    if column.role is not Role.TEXT:
+        return column.role is not Role.IGNORED
+    if column.note == "set by roles":
+        return False
+    text = sample.text(position).drop_null()
+    text = text[:: len(text) // _PROBED_ROWS + 1]
+    return bool((values.matches(text, _WORD) & ~values.matches(text, _HEXADECIMAL)).sum() <= _MOST_WORDY * len(text))
