@@ -1,10 +1,6 @@
 -- Numeric outliers: DLOF.
 
-CREATE MACRO dlof_scores(
-    source, model := NULL, features := NULL, segment_by := NULL, method := 'adaptive',
-    exclude := NULL, roles := NULL, seed := NULL,
-    partition_size := NULL, cp := NULL, k := NULL, threshold := NULL, min_features := NULL, max_features := NULL
-) AS TABLE
+CREATE MACRO dlof_scores(source, model := NULL, $dlof_options) AS TABLE
 WITH $passes
 -- DuckDB drops a call whose result is not read, and filters on the score before it asks for the rest.
 SELECT _sqlad_row.*,
@@ -20,11 +16,7 @@ COMMENT ON MACRO TABLE dlof_scores IS 'Every row of a source with how far its nu
 Example: FROM dlof_scores(''orders'') ORDER BY dlof_score DESC';
 
 
-CREATE MACRO dlof_types(
-    source, model := NULL, features := NULL, segment_by := NULL, method := 'adaptive',
-    exclude := NULL, roles := NULL, seed := NULL,
-    partition_size := NULL, cp := NULL, k := NULL, threshold := NULL, min_features := NULL, max_features := NULL
-) AS TABLE
+CREATE MACRO dlof_types(source, model := NULL, $dlof_options) AS TABLE
 WITH $passes
 SELECT _sqlad_row.*,
        system.main._sqlad_dlof_explain(_sqlad_row, job).score AS dlof_score,
@@ -41,11 +33,7 @@ COMMENT ON MACRO TABLE dlof_types IS 'The outliers of dlof_scores, each with a n
 Example: SELECT dlof_type, count(*) FROM dlof_types(''orders'') GROUP BY ALL';
 
 
-CREATE MACRO dlof_train(
-    source, name := NULL, features := NULL, segment_by := NULL, method := 'adaptive',
-    exclude := NULL, roles := NULL, seed := NULL,
-    partition_size := NULL, cp := NULL, k := NULL, threshold := NULL, min_features := NULL, max_features := NULL
-) AS TABLE $store;
+CREATE MACRO dlof_train(source, name := NULL, $dlof_options) AS TABLE $store;
 
 COMMENT ON MACRO TABLE dlof_train IS 'Learn what is ordinary for the numbers of a source, and store that as the next version of a model.
 Example: CALL dlof_train(''orders'')';

@@ -77,8 +77,13 @@ class Monitor:
         self.watches = [watches[name] for name in map(str.lower, targets or fields) if name in shown]
 
     def observe(self, rows: pa.RecordBatch) -> Findings:
-        findings = self.auditor.find(rows)
-        batches = {id(model): Batch(rows, model.columns) for model in self.auditor.models.values()}
+        audited = Batch(rows, self.auditor.columns)
+        findings = self.auditor.find_in(audited)
+        # The audit has already read most columns as text, numbers or keys.
+        batches = {
+            id(model): audited if model.columns == audited.columns else Batch(rows, model.columns)
+            for model in self.auditor.models.values()
+        }
         counted = [watch.count(batches[id(watch.model)], findings) for watch in self.watches]
         with self._lock:
             self.rows += len(rows)
