@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -19,7 +19,8 @@ _helpers: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("helper
 def using_threads(count: int) -> Iterator[None]:
     """Inside, `each` uses up to `count` threads. Outside, it uses the caller's alone."""
     count = min(count, _MOST_THREADS) - 1
-    pool = ThreadPoolExecutor(max(count, 1), "sqlad")
+    # One to spare, which stands in for the caller while it waits for a helper that has helpers of its own.
+    pool = ThreadPoolExecutor(count + 1, "sqlad")
     token = _helpers.set((pool, count) if count > 0 else None)
     try:
         yield
@@ -28,8 +29,11 @@ def using_threads(count: int) -> Iterator[None]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def thread_count() -> int:
-    return helpers[1] + 1 if (helpers := _helpers.get()) else 1
+def shares_of(size: int, least: int) -> list[slice]:
+    """`size` items cut into a part for each thread, of at least `least` items."""
+    helpers = _helpers.get()
+    parts = max(1, min(helpers[1] + 1 if helpers else 1, size // least))
+    return [slice(size * part // parts, size * (part + 1) // parts) for part in range(parts)]
 
 
 def each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -64,3 +68,16 @@ def _next(waiting: SimpleQueue[int]) -> int | None:
     with suppress(Empty):
         return waiting.get_nowait()
     return None
+
+
+class cached(Generic[Result]):
+    """A `cached_property` that threads can compute side by side. Python 3.11 has one lock for all instances."""
+
+    def __init__(self, compute: Callable[[Any], Result]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, instance: object, owner: type | None = None) -> Result:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value: Result = vars(instance).setdefault(self._compute.__name__, self._compute(instance))
+        return value

@@ -19,7 +19,7 @@ _sqlad_begun AS MATERIALIZED (          -- check the options and find the model
 _sqlad_planned AS MATERIALIZED (        -- structure, from a sample
     SELECT coalesce(step.job, error(step.error)) AS job, step.needs_counting
     FROM (
-        SELECT system.main._sqlad_plan((SELECT job FROM _sqlad_begun), sum(taken)) AS step
+        SELECT system.main._sqlad_plan((SELECT job FROM _sqlad_begun), current_setting('threads'), sum(taken)) AS step
         FROM (
             SELECT system.main._sqlad_sample({'row': _sqlad_row, 'lot': lot}, job) AS taken
             FROM (
@@ -31,7 +31,7 @@ _sqlad_planned AS MATERIALIZED (        -- structure, from a sample
 _sqlad_ready AS MATERIALIZED (          -- counts, from every row, unless the sample was enough
     SELECT coalesce(step.job, error(step.error)) AS job
     FROM (
-        SELECT system.main._sqlad_finish((SELECT job FROM _sqlad_planned), sum(taken)) AS step
+        SELECT system.main._sqlad_finish((SELECT job FROM _sqlad_planned), current_setting('threads'), sum(taken)) AS step
         FROM (
             SELECT system.main._sqlad_count(_sqlad_row, _sqlad_job) AS taken
             FROM $training _sqlad_row,

@@ -6,7 +6,7 @@ tally.add(rows)
 model = planned.finish(tally)
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -23,6 +23,7 @@ from sqlad.columns.column import Column, Role
 from sqlad.columns.roles import describe_columns
 from sqlad.errors import InputError
 from sqlad.findings.detector import SAMPLE_ROWS, Plan, Tally
+from sqlad.threads import each
 
 _UNSEGMENTED_DLOF_ROWS = 10_000
 
@@ -82,8 +83,10 @@ class ModelPlan:
         return ModelTally(self.columns, {name: part.tally() for name, part in self.parts.items()})
 
     def finish(self, tally: ModelTally) -> Model:
-        parts = {name: part.finish(tally.parts[name], tally.rows) for name, part in self.parts.items()}
-        model = Model(self.columns, self.excluded, tally.rows, self.methods, **parts)
+        parts = each(lambda name: self.parts[name].finish(tally.parts[name], tally.rows), self.parts)
+        model = Model(
+            self.columns, self.excluded, tally.rows, self.methods, **dict(zip(self.parts, parts, strict=True))
+        )
         if self.profiled is None:
             return model
         used = {column for method in model.methods for column in model.uses(method)}
@@ -116,9 +119,11 @@ def _plan_parts(sample: pa.RecordBatch, recipe: Recipe) -> ModelPlan:
 
 
 def _plan_audit(sample: Batch, seed: int) -> dict[str, Plan[Any, Any]]:
-    parts: dict[str, Plan[Any, Any]] = {"checks": checks.plan(sample)}
-    if any(column.role is Role.CATEGORY for column in sample.columns):
-        parts["laff"] = laff.plan(sample, laff.LaffOptions(seed=seed))
-    if planned := measures.plan(sample, seed):
-        parts["measures"] = planned
-    return parts
+    has_categories = any(column.role is Role.CATEGORY for column in sample.columns)
+    planners: dict[str, Callable[[], Plan[Any, Any] | None]] = {
+        "laff": lambda: laff.plan(sample, laff.LaffOptions(seed=seed)) if has_categories else None,
+        "measures": lambda: measures.plan(sample, seed),
+        "checks": lambda: checks.plan(sample),
+    }
+    plans = each(lambda planner: planner(), planners.values())
+    return {name: planned for name, planned in zip(planners, plans, strict=True) if planned}

@@ -64,7 +64,7 @@ def fold(combined: np.uint64, key: np.uint64) -> np.uint64:
 
 
 @tight_kernel
-def fold_all(combined: Keys, keys: Keys) -> None:
+def _fold_all(combined: Keys, keys: Keys) -> None:
     for row in range(len(keys)):
         combined[row] = fold(combined[row], keys[row])
 
@@ -73,7 +73,7 @@ def combine(columns: Iterable[np.ndarray], rows: int) -> Keys:
     """A key for each row's combination of keys or codes."""
     combined = np.zeros(rows, np.uint64)
     for column in columns:
-        fold_all(combined, np.ascontiguousarray(column, np.uint64))
+        _fold_all(combined, np.ascontiguousarray(column, np.uint64))
     return combined
 
 
@@ -88,15 +88,9 @@ def _slot_of(slots: Codes, held: Keys, key: np.uint64) -> int:
 
 
 @tight_kernel
-def find(slots: Codes, held: Keys, key: np.uint64) -> int:
-    """The number of `key` in a `KeyTable` with these arrays, or -1."""
-    return slots[_slot_of(slots, held, key)]
-
-
-@tight_kernel
 def _find_all(slots: Codes, held: Keys, keys: Keys, numbers: Codes) -> None:
     for row in range(len(keys)):
-        numbers[row] = find(slots, held, keys[row])
+        numbers[row] = slots[_slot_of(slots, held, keys[row])]
 
 
 @tight_kernel

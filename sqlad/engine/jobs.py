@@ -15,6 +15,8 @@ from sqlad.engine.gathering import Sample, Tallies
 from sqlad.engine.udf import grouped
 from sqlad.errors import InputError, SqladError
 
+_LARGE = 10_000
+
 
 class Job:
     """`prepare` turns what was learned into `result`, which the function's own UDFs use.
@@ -28,6 +30,11 @@ class Job:
         self.sample = Sample(recipe.sample_rows if recipe else 0)
         self.seed = recipe.options.seed if recipe else 0
         self._counting: tuple[ModelPlan, Tallies[ModelTally]] | None = None
+
+    @property
+    def is_large(self) -> bool:
+        """Whether further threads would gain more than they lose in waiting for the GIL."""
+        return self.sample.offered >= _LARGE
 
     def plan(self) -> bool:
         """Whether the rows must be counted."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from sqlad.laff.networks import Networks
 from sqlad.laff.odds import WORTH_A_LOOK, Blankets, Scratch, Typos, Values, judge_rows
 from sqlad.laff.screen import build_screen, to_look_up
 from sqlad.laff.typos import Spelling
+from sqlad.threads import each
 
 _BEYOND_ONE_TABLE = 2.0
 """Tables repeat each other's evidence. Together they settle which cell is to blame, but they raise the odds that
@@ -49,6 +51,11 @@ class Judged(NamedTuple):
     def take(self, places: Ints) -> "Judged":
         return Judged._make(array[places] for array in self)
 
+    @staticmethod
+    def joined(parts: Sequence["Judged"], first_rows: Sequence[int]) -> "Judged":
+        moved = (part._replace(rows=part.rows + first) for part, first in zip(parts, first_rows, strict=True))
+        return Judged._make(map(np.concatenate, zip(*moved, strict=True)))
+
 
 def _typo_table(wrong: Ints, meant: Ints, rates: Floats) -> tuple[Ints, Typos]:
     """The distinct values of `wrong`, and a row of near values for each."""
@@ -70,8 +77,8 @@ def _blankets(networks: Networks) -> Blankets:
         for member in family.members:
             holders[member].append(number)
     used = np.concatenate([network.families for network in networks.networks])
-    votes = np.bincount(used, minlength=len(networks.families))
-    return Blankets(np.cumsum([0, *map(len, holders)]), np.concatenate(holders), votes, len(networks.networks))
+    weights = np.bincount(used, minlength=len(networks.families)) / len(networks.networks)
+    return Blankets(np.cumsum([0, *map(len, holders)]), np.concatenate(holders), weights, len(networks.networks))
 
 
 def _shares(counts: Sequence[Ints]) -> Floats:
@@ -85,6 +92,7 @@ def _shares(counts: Sequence[Ints]) -> Floats:
 class Judge:
     def __init__(self, networks: Networks, rule: CalibratedRule) -> None:
         self._networks, self._spellings, self._blankets = networks, rule.spellings, _blankets(networks)
+        self._lookup, self._candidates = each(partial(getattr, networks), ("lookup", "candidates"))
         neighbours = np.concatenate([variable.neighbours for variable in networks.variables])
         self._spellers: dict[int, Speller] = {}
         offsets = np.cumsum([0, *(networks.sizes + 1)])
@@ -108,11 +116,7 @@ class Judge:
 
     def judge_codes(self, codes: Codes, new_typos: Typos = _NO_TYPOS, blamed: Bools | None = None) -> Judged:
         networks, width = self._networks, codes.shape[1]
-        scratch = Scratch(
-            np.empty(width, np.int32), np.empty(width, np.int64), np.empty(width, np.bool_),
-            np.zeros(len(networks.families), np.bool_),
-            np.empty(networks.candidates.room + NEAREST, np.int32), np.empty((3, len(networks.families))),
-        )  # fmt: skip
+        scratch = Scratch.of(width, len(networks.families), self._candidates.room + NEAREST)
         unsure = to_look_up(self._screen, codes)
         if blamed is None:
             blamed = np.zeros(codes.shape, np.bool_)
@@ -121,7 +125,7 @@ class Judge:
         rows = np.flatnonzero(unsure.any(axis=0))
         cells, results = np.empty((len(rows) * width, 3), np.int64), np.empty((len(rows) * width, 4))
         filled = judge_rows(
-            networks.lookup, self._blankets, networks.candidates, self._values, self._typos, new_typos,
+            self._lookup, self._blankets, self._candidates, self._values, self._typos, new_typos,
             codes, blamed, rows, unsure, scratch, cells, results,
         )  # fmt: skip
         rows, variables, repairs = cells[:filled].T.copy()

@@ -10,7 +10,7 @@ import numpy as np
 
 from sqlad.arrays import Codes, Floats, Ints
 from sqlad.columns.hashing import combine, group
-from sqlad.laff.calibrated import CalibratedRule, Judge
+from sqlad.laff.calibrated import CalibratedRule, Judge, Judged
 from sqlad.laff.family import Family, Holders, Network, Table
 from sqlad.laff.flags import are_flags
 from sqlad.laff.networks import Networks
@@ -20,7 +20,7 @@ from sqlad.laff.trust import SURENESS
 from sqlad.laff.typos import learn_spellings
 from sqlad.laff.unexpected import contradicted_one_offs, lose_cells_at_random
 from sqlad.laff.variables import Variable
-from sqlad.threads import each
+from sqlad.threads import each, shares_of
 
 _FEWEST_ROUNDS, _MOST_ROUNDS = 4, 7
 _HIGH_RATE = 0.003
@@ -120,7 +120,8 @@ def _update(
 ) -> None:
     numbers, firsts = group(combine(sample.T, len(sample)))
     patterns = sample[firsts]
-    judged = judge.judge_codes(patterns)
+    parts = shares_of(len(patterns), _FEWEST_ROWS)
+    judged = Judged.joined(each(lambda part: judge.judge_codes(patterns[part]), parts), [part.start for part in parts])
     row_odds = np.bincount(judged.rows, judged.odds, len(patterns))[judged.rows]
     plain_odds = np.minimum(row_odds, judged.by_one_table)
     errors = judged.odds * (1 - judged.typo_shares) / (1 + row_odds) * (plain_odds / (1 + plain_odds)) ** SURENESS

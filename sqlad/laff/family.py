@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from sqlad.arrays import Codes, Ints
 from sqlad.columns.hashing import combine, group
 from sqlad.errors import require
+from sqlad.threads import cached
 
 MOST_MEMBERS = 6
 Weights = NDArray[np.float32]
@@ -20,29 +20,36 @@ class Table:
     """The exact counts of the combinations seen."""
 
     codes: Codes
-    """Shape (members, combinations): the child, then the parents."""
+    """Shape (members, combinations): the child, then the parents. Sorted by the last member first."""
     counts: Ints
 
     def __post_init__(self) -> None:
         require(self.counts.ndim == 1 and self.codes.shape[1:] == self.counts.shape, "the shape of a table")
         require((self.counts > 0).all(), "a count below one")
+        # The look-up keeps lengths and codes in 32-bit floats.
+        require(len(self.counts) < 2**24, "the size of a table")
 
-    @cached_property
+    @cached
     def contexts(self) -> Codes:
         """For each combination, the number of its parents' values."""
-        return self._groups_without(0)
+        is_first = (self.codes[1:, 1:] != self.codes[1:, :-1]).any(axis=0)
+        return np.cumsum(np.append(False, is_first), dtype=np.int32)[: len(self.counts)]
 
-    @cached_property
+    @property
+    def context_count(self) -> int:
+        return int(self.contexts[-1]) + 1 if len(self.counts) else 0
+
+    @cached
     def groups(self) -> list[Codes]:
         """For each member, a number that is equal among the combinations that differ in that member alone."""
         return [self.contexts, *(self._groups_without(member) for member in range(1, len(self.codes)))]
 
-    @cached_property
+    @cached
     def totals(self) -> Ints:
         """Shaped as `codes`: how many rows share all of a combination but that member."""
         return np.stack([np.bincount(numbers, self.counts)[numbers] for numbers in self.groups]).astype(np.int64)
 
-    @cached_property
+    @cached
     def rarest_first(self) -> Ints:
         # Capped to 16 bits, which NumPy sorts in linear time.
         return np.argsort(np.minimum(self.counts, 2**16 - 1).astype(np.uint16), kind="stable")
@@ -129,7 +136,6 @@ def tables_of(codes: Codes, counts: Ints) -> list[Table]:
         known = (codes[:width] >= 0).all(axis=0)
         members = codes[:width, known]
         numbers, firsts = group(combine(members, members.shape[1]))
-        # Sorted, so that the model does not depend on the order in which rows were counted.
         order = np.lexsort(members[:, firsts])
         summed = np.bincount(numbers, counts[known]).astype(np.int64)
         tables.append(Table(np.ascontiguousarray(members[:, firsts[order]]), summed[order]))

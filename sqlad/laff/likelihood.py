@@ -10,7 +10,10 @@ import numpy as np
 
 from sqlad.arrays import Floats, Ints, Keys, tight_kernel
 from sqlad.columns.hashing import combine, group
+from sqlad.threads import each, shares_of
 
+_WORTH_A_THREAD = 40_000
+"""Rows times candidates."""
 _COST_OF_A_COMBINATION = 0.6
 """In nats. It keeps out parents that multiply a table's size for next to nothing."""
 
@@ -45,11 +48,15 @@ class Likelihood:
     def gains(self, grouping: Grouping, candidates: Ints) -> tuple[Floats, Floats]:
         """What each candidate adds as the next parent, in nats, and the weight of the fall-back that it needs."""
         gains, weights = np.empty(len(candidates)), np.empty(len(candidates))
-        _gains(
-            self.codes, self.weights[grouping.order], grouping.order, grouping.cell_starts, grouping.context_starts,
-            grouping.chances, candidates, gains, weights, np.zeros((8, len(self.weights))),
-            np.empty((3, len(self.weights)), np.int64),
-        )  # fmt: skip
+        in_order, size = self.weights[grouping.order], len(self.weights)
+
+        def score(part: slice) -> None:
+            _gains(
+                self.codes, in_order, grouping.order, grouping.cell_starts, grouping.context_starts, grouping.chances,
+                candidates[part], gains[part], weights[part], np.zeros((8, size)), np.empty((3, size), np.int64),
+            )  # fmt: skip
+
+        each(score, shares_of(len(candidates), _WORTH_A_THREAD // size + 1))
         return gains, weights
 
     def refine(self, grouping: Grouping, parent: int, fallback: float) -> Grouping:

@@ -7,98 +7,82 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sqlad.arrays import Codes, Floats, Ints, Keys, tight_kernel
-from sqlad.columns.hashing import KeyTable, combine, find, fold, fold_all
-from sqlad.laff.family import MOST_MEMBERS, Family, Table, Weights, members_of
+from sqlad.columns.hashing import fold
+from sqlad.laff.family import Family, Weights, members_of
+from sqlad.laff.index import Index, find_context, first_key
 from sqlad.threads import each
-
-_CHILD = 1 << 32
-"""Added to the child's code in a key, which tells a combination from a context with one more parent."""
 
 
 class Lookup(NamedTuple):
-    """Contexts and combinations are numbered by one table of keys."""
-
-    slots: Codes
-    held: Keys
+    slots: Keys
     numbers: Weights
-    """A context's trusted rows, escape weight, escape per thinness and carry (with no parent, the sum of the
-    roots of its counts); a combination's `trusted`,
-    `trusted_by_others`, thinness and count."""
+    """By place in the `Index`. A context's trusted rows, escape weight, escape per thinness, carry (with no parent,
+    the sum of the roots of its counts) and combinations; a combination's `trusted`, `trusted_by_others`, thinness,
+    count and code."""
     doubt: NDArray[np.uint8]
     members: Codes
     widths: Codes
     starts: Ints
-    """Shape (families, most members): the number of each level's first combination."""
-
-
-class Index(NamedTuple):
-    """The part of a `Lookup` that no weight changes."""
-
-    keys: KeyTable
-    starts: Ints
-    size: int
-
-
-def index_tables(families: Sequence[Family]) -> Index:
-    """Each level has its combinations, and then its contexts."""
-    keys = each(lambda at: [_keys(at, level.table) for level in families[at].levels], range(len(families)))
-    starts, size = np.zeros((len(families), MOST_MEMBERS), np.int64), 0
-    for family, levels in enumerate(keys):
-        for depth, level in enumerate(levels):
-            starts[family, depth], size = size, size + len(level)
-    return Index(KeyTable(np.concatenate([level for levels in keys for level in levels])), starts, size)
-
-
-def _keys(family: int, table: Table) -> Keys:
-    keys = combine([np.full(len(table.counts), family), *table.codes[1:]], len(table.counts))
-    of_contexts = np.empty(table.contexts.max(initial=-1) + 1, np.uint64)
-    of_contexts[table.contexts] = keys
-    fold_all(keys, table.codes[0].astype(np.uint64) + np.uint64(_CHILD))
-    return np.concatenate([keys, of_contexts])
 
 
 def build_lookup(families: Sequence[Family], index: Index) -> Lookup:
-    members, widths = members_of(families), np.array([len(family.members) for family in families], np.int32)
-    numbers, doubt = np.empty((index.size, 4), np.float32), np.zeros(index.size, np.uint8)
+    numbers, doubt = np.empty((index.size, 5), np.float32), np.zeros(index.size, np.uint8)
 
     def fill(family: int) -> None:
         for depth, level in enumerate(families[family].levels):
             table, fit, start = level.table, level.smoothing, index.starts[family, depth]
             last = fit.carry if depth else float(np.sqrt(fit.trusted, dtype=np.float64).sum())
-            doubt[start : start + len(table.counts)] = fit.doubt
-            _fill_numbers(
-                fit.trusted, fit.trusted_by_others, fit.thinness, table.counts, table.contexts,
-                fit.escape, fit.escape_per_thinness, last, np.zeros((len(table.counts), 2)), numbers[start:],
+            _fill(
+                table.codes[0], table.counts, table.contexts, fit.trusted, fit.trusted_by_others, fit.thinness,
+                fit.doubt, fit.escape, fit.escape_per_thinness, last, numbers[start:], doubt[start:],
             )  # fmt: skip
 
     each(fill, range(len(families)))
-    return Lookup(index.keys.slots, index.keys.held, numbers, doubt, members, widths, index.starts)
+    widths = np.array([len(family.members) for family in families], np.int32)
+    return Lookup(index.slots, numbers, doubt, members_of(families), widths, index.starts)
 
 
 @tight_kernel
-def _fill_numbers(
-    trusted: Weights, by_others: Weights, thinness: Weights, counts: Ints, contexts: Codes,
-    escape: float, per_thinness: float, last: float, summed: Floats, numbers: Weights,
+def _fill(
+    values: Codes, counts: Ints, contexts: Codes, trusted: Weights, by_others: Weights, thinness: Weights,
+    doubts: NDArray[np.uint8], escape: float, per_thinness: float, last: float, numbers: Weights,
+    doubt: NDArray[np.uint8],
 ) -> None:  # fmt: skip
-    size = 0
+    first, rows, thin = 0, 0.0, 0.0
     for at, context in enumerate(contexts):
-        entry, size = numbers[at], max(size, context + 1)
-        entry[0], entry[1], entry[2], entry[3] = trusted[at], by_others[at], thinness[at], counts[at]
-        summed[context, 0] += trusted[at]
-        summed[context, 1] += thinness[at]
-    for context in range(size):
-        entry = numbers[len(contexts) + context]
-        entry[0], entry[1] = summed[context, 0], escape + per_thinness * summed[context, 1]
-        entry[2], entry[3] = per_thinness, last
+        entry, doubt[at + context + 1] = numbers[at + context + 1], doubts[at]
+        entry[0], entry[1], entry[2] = trusted[at], by_others[at], thinness[at]
+        entry[3], entry[4] = counts[at], values[at]
+        rows, thin = rows + trusted[at], thin + thinness[at]
+        if at + 1 == len(contexts) or contexts[at + 1] != context:
+            entry = numbers[first + context]
+            entry[0], entry[1], entry[2] = rows, escape + per_thinness * thin, per_thinness
+            entry[3], entry[4] = last, at + 1 - first
+            first, rows, thin = at + 1, 0.0, 0.0
+
+
+@tight_kernel
+def _find_value(numbers: Weights, context: int, value: int) -> int:
+    """The place of the context's combination with this code, or -1."""
+    # Codes ascend from zero, so none lies beyond its own number, and the commonest lie right there.
+    low, at = context + 1, context + min(value + 1, int(numbers[context, 4]))
+    high = at
+    while low <= high:
+        if numbers[at, 4] == value:
+            return at
+        low, high = (at + 1, high) if numbers[at, 4] < value else (low, at - 1)
+        at = (low + high) >> 1
+    return -1
 
 
 @tight_kernel
 def combination(lookup: Lookup, family: int, width: int, row: Codes) -> int:
-    """The number of the row's combination of the family's first `width` members, or -1."""
-    key = fold(np.uint64(0), np.uint64(family))
+    """The place of the row's combination of the family's first `width` members, or -1."""
+    key = first_key(family)
     for place in range(1, width):
         key = fold(key, np.uint64(row[lookup.members[family, place]]))
-    return find(lookup.slots, lookup.held, fold(key, np.uint64(row[lookup.members[family, 0]] + _CHILD)))
+    context = find_context(lookup.slots, key)
+    return _find_value(lookup.numbers, context, row[lookup.members[family, 0]] + 0) if context >= 0 else -1
 
 
 @tight_kernel
@@ -111,23 +95,23 @@ def chance(lookup: Lookup, family: int, row: Codes, own: Codes) -> float:
 
     For a value that no other row holds, this is the chance of any new value.
     """
-    slots, held, numbers = lookup.slots, lookup.held, lookup.numbers
-    value, own_value = row[lookup.members[family, 0]], own[lookup.members[family, 0]]
-    key, could_hold_own = fold(np.uint64(0), np.uint64(family)), own_value >= 0
+    numbers = lookup.numbers
+    value, own_value = row[lookup.members[family, 0]] + 0, own[lookup.members[family, 0]] + 0
+    key, could_hold_own = first_key(family), own_value >= 0
     here, here_mass, carried, carried_mass, flattened = 1.0, 1.0, 0.0, 0.0, 0.0
     for place in range(lookup.widths[family]):
         if place:
             parent = lookup.members[family, place]
             key = fold(key, np.uint64(row[parent]))
             could_hold_own = could_hold_own and row[parent] == own[parent]
-        context = find(slots, held, key)
+        context = find_context(lookup.slots, key)
         if context < 0:
             break
         rows, escape = np.float64(numbers[context, 0]), np.float64(numbers[context, 1])
-        entry = find(slots, held, fold(key, np.uint64(value + _CHILD)))
+        entry = _find_value(numbers, context, value)
         count = numbers[entry, 0] if entry >= 0 else 0.0
         if could_hold_own:
-            mine = entry if value == own_value else find(slots, held, fold(key, np.uint64(own_value + _CHILD)))
+            mine = entry if value == own_value else _find_value(numbers, context, own_value)
             if mine >= 0:
                 rows = rows - numbers[mine, 0] + numbers[mine, 1]
                 if numbers[mine, 3] == 1:

@@ -12,7 +12,8 @@ from sqlad.columns.batch import Batch
 from sqlad.errors import require
 from sqlad.laff.candidates import Candidates, build_candidates
 from sqlad.laff.family import Family, Network
-from sqlad.laff.lookup import Index, Lookup, build_lookup, index_tables
+from sqlad.laff.index import Index, index_tables
+from sqlad.laff.lookup import Lookup, build_lookup
 from sqlad.laff.structure import Parents, parents_first
 from sqlad.laff.variables import Encoder, Variable
 

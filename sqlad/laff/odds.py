@@ -8,6 +8,8 @@ give the geometric mean of their ratios. A cell is judged in full only if some t
 
 from typing import NamedTuple
 
+import numpy as np
+
 from sqlad.arrays import Bools, Codes, Floats, Ints, tight_kernel
 from sqlad.laff.candidates import Candidates, add_once, list_candidates
 from sqlad.laff.lookup import Lookup, chance, combination
@@ -15,6 +17,8 @@ from sqlad.laff.lookup import Lookup, chance, combination
 WORTH_A_LOOK = 0.2
 """The odds against a combination, by its table alone, from which its cells are judged in full."""
 _NEGLIGIBLE = 1e-3
+_HOPELESS = float(np.log(1e-4))
+"""The odds of a candidate that is not followed further."""
 _ACROSS_AN_EDGE = 0.1
 
 
@@ -23,8 +27,8 @@ class Blankets(NamedTuple):
 
     starts: Ints
     families: Ints
-    votes: Ints
-    """For each family, how many networks have it."""
+    weights: Floats
+    """For each family, the share of the networks that have it."""
     networks: int
 
 
@@ -54,10 +58,22 @@ class Scratch(NamedTuple):
     places: Ints
     doubted: Bools
     """By variable."""
-    doubting: Bools
-    """By family."""
     candidates: Codes
-    by_family: Floats
+    witnesses: Ints
+    doubting: Bools
+    """This and the rest are by family."""
+    observed: Floats
+    """The row's chance, or zero until it is needed."""
+    by_table: Floats
+    alone: Floats
+
+    @classmethod
+    def of(cls, variables: int, families: int, candidates: int) -> "Scratch":
+        return cls(
+            np.empty(variables, np.int32), np.empty(variables, np.int64), np.empty(variables, np.bool_),
+            np.empty(candidates, np.int32), np.empty(families, np.int64), np.zeros(families, np.bool_),
+            *np.empty((3, families)),
+        )  # fmt: skip
 
 
 @tight_kernel
@@ -108,7 +124,7 @@ def _find_doubts(lookup: Lookup, sizes: Codes, values: Values, own: Codes, unsur
         doubted[variable] = row[variable] > sizes[variable] or (row[variable] >= 0 and values.typo_rows[place] >= 0)
         any_doubt |= doubted[variable]
     for family in range(len(members)):
-        scratch.doubting[family] = False
+        scratch.doubting[family], scratch.observed[family] = False, 0.0
         if not unsure[family]:
             continue
         child, width = members[family, 0], 1
@@ -145,32 +161,51 @@ def _benefit_of_doubt(lookup: Lookup, sizes: Codes, values: Values, family: int,
 
 
 @tight_kernel
+def _list_witnesses(
+    lookup: Lookup, blankets: Blankets, sizes: Codes, values: Values, variable: int, repairing: bool, own: Codes,
+    scratch: Scratch,
+) -> tuple[int, int, float]:  # fmt: skip
+    """List the families that speak of a cell, the doubting ones first, with the row's chance in each.
+
+    Returns how many doubt, how many there are, and the log of the most that another value could gain in them all.
+    """
+    count, doubting, most_gain = 0, 0, 0.0
+    for doubts in (True, False):
+        doubting = count
+        for family in blankets.families[blankets.starts[variable] : blankets.starts[variable + 1]]:
+            child = lookup.members[family, 0]
+            code = min(scratch.row[child], sizes[child])
+            # A value that nothing is known of speaks neither for its parents nor against them.
+            silent = child != variable and (code < 0 or values.is_lone[values.offsets[child] + code])
+            if scratch.doubting[family] == doubts and not silent:
+                if repairing or not scratch.observed[family]:
+                    scratch.observed[family] = _benefit_of_doubt(lookup, sizes, values, family, scratch.row, own)
+                scratch.witnesses[count], scratch.alone[family] = family, 0.0
+                most_gain -= blankets.weights[family] * np.log(scratch.observed[family])
+                count += 1
+    return doubting, count, most_gain
+
+
+@tight_kernel
 def _judge_cell(
     lookup: Lookup, blankets: Blankets, candidates: Candidates, values: Values, typos: Typos, new_typos: Typos,
     variable: int, repairing: bool, own: Codes, scratch: Scratch,
 ) -> tuple[int, float, float, float, float]:  # fmt: skip
     """The best repair; the odds; the parts of them due to that repair and to typos; the odds by one table alone."""
     row, found, value, size = scratch.row, scratch.candidates, own[variable], candidates.sizes[variable]
-    offset = values.offsets[variable]
+    offset, witnesses = values.offsets[variable], scratch.witnesses
     place = offset + min(value, size)
-    families = blankets.families[blankets.starts[variable] : blankets.starts[variable + 1]]
-    observed, by_table, alone = scratch.by_family[0], scratch.by_family[1], scratch.by_family[2]
     row[variable] = value
-    count = list_candidates(candidates, variable, row, found)
+    doubting, speaking, most_gain = _list_witnesses(
+        lookup, blankets, candidates.sizes, values, variable, repairing, own, scratch
+    )
     spelling, typo_row = (new_typos, value - size - 1) if value > size else (typos, values.typo_rows[place] + 0)
     near = spelling.meant.shape[1] if typo_row >= 0 else 0
+    if not near and np.log(values.rates[place]) + most_gain < np.log(_NEGLIGIBLE):
+        return -1, 0.0, 0.0, 0.0, 0.0
+    count = list_candidates(candidates, variable, row, found)
     for slot in range(near):
         count = add_once(found, count, spelling.meant[typo_row, slot])
-
-    for at, family in enumerate(families):
-        child = lookup.members[family, 0]
-        code = min(row[child], candidates.sizes[child])
-        # A value that nothing is known of speaks neither for its parents nor against them.
-        silent = child != variable and (code < 0 or values.is_lone[values.offsets[child] + code])
-        observed[at], alone[at] = (
-            0.0 if silent else _benefit_of_doubt(lookup, candidates.sizes, values, family, row, own),
-            0.0,
-        )
 
     best, odds, best_odds, typo_odds = -1, 0.0, 0.0, 0.0
     for other in found[:count]:
@@ -184,27 +219,35 @@ def _judge_cell(
         as_parent = (
             (typo_rate if values.is_lone[place] else rate) * values.shares[offset + other] / values.shares[place]
         )
-        # A candidate must help one of the doubting families before the others are asked.
-        helps, ratio = repairing or typo_rate > 0, 1.0
-        for doubting in (True, False):
-            for at, family in enumerate(families):
-                if observed[at] > 0 and scratch.doubting[family] == doubting and (doubting or helps):
-                    gain = chance(lookup, family, row, own) / observed[at]
-                    by_table[at] = gain * (rate if lookup.members[family, 0] == variable else as_parent)
-                    helps |= by_table[at] > _NEGLIGIBLE
-                    ratio = min(ratio * gain ** blankets.votes[family], 1e200)
-        if not helps:
+        # The odds start at their most, and each family lowers them.
+        helps, log_odds = repairing or typo_rate > 0, np.log(rate) + most_gain
+        for at in range(speaking):
+            # A candidate must help one of the doubting families before the others are asked.
+            if at == doubting and not helps:
+                break
+            family = witnesses[at]
+            instead = chance(lookup, family, row, own)
+            gain = instead / scratch.observed[family]
+            scratch.by_table[family] = gain * (rate if lookup.members[family, 0] == variable else as_parent)
+            helps |= scratch.by_table[family] > _NEGLIGIBLE
+            log_odds += blankets.weights[family] * np.log(instead)
+            if log_odds < _HOPELESS:
+                # The family that ruled this one out is asked sooner about the next.
+                first = doubting * (at >= doubting)
+                witnesses[first], witnesses[at] = family, witnesses[first]
+                break
+        if not helps or log_odds < _HOPELESS:
             continue
-        ratio **= 1 / blankets.networks
-        odds += rate * ratio
-        typo_odds += typo_rate * ratio
-        if rate * ratio > best_odds:
-            best, best_odds = other, rate * ratio
-        for at in range(len(families) if rate * ratio > _NEGLIGIBLE else 0):
-            alone[at] += by_table[at] if observed[at] > 0 else 0.0
+        these_odds = np.exp(min(log_odds, 100.0))
+        odds += these_odds
+        typo_odds += these_odds * typo_rate / rate
+        if these_odds > best_odds:
+            best, best_odds = other, these_odds
+        for family in witnesses[: speaking if these_odds > _NEGLIGIBLE else 0]:
+            scratch.alone[family] += scratch.by_table[family]
     row[variable], most, total = value, 0.0, 0.0
-    for at in range(len(families)):
-        most, total = max(most, alone[at]), total + alone[at]
+    for family in witnesses[:speaking]:
+        most, total = max(most, scratch.alone[family]), total + scratch.alone[family]
     # Each network may hold the same dependency, so only witnesses beyond one a network add up.
     by_one_table = max(most, total / blankets.networks)
     return best, odds, best_odds, typo_odds, by_one_table

@@ -1,5 +1,6 @@
 """Say why a cell is thought wrong, with counts that a query on the training rows gives back exactly."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from sqlad.columns.column import Column
 from sqlad.columns.spelling import quote
 from sqlad.findings.finding import Evidence, Explanation, Kind
 from sqlad.laff.calibrated import Judged
+from sqlad.laff.family import Weights
+from sqlad.laff.index import places_of
 from sqlad.laff.lookup import Lookup, combination
 from sqlad.laff.networks import Networks
 
@@ -24,7 +27,7 @@ _COST_OF_A_CONDITION = 0.7
 @tight_kernel
 def _pick_tables(
     lookup: Lookup,
-    shares: Floats,
+    shares: Weights,
     usable: Bools,
     codes: Codes,
     blamed: Bools,
@@ -82,16 +85,16 @@ class Explainer:
         self._contexts: dict[tuple[int, ...], Context] = {}
 
     @cached_property
-    def _shares(self) -> Floats:
+    def _shares(self) -> Weights:
         """For each combination and member, its share of the rows that match it in the other members."""
         lookup = self._networks.lookup
-        shares = np.zeros((len(lookup.numbers), _WIDEST))
+        shares = np.zeros((len(lookup.numbers), _WIDEST), np.float32)
         for family in np.flatnonzero(self._usable):
             for start, level in zip(
                 lookup.starts[family], self._networks.families[family].levels[:_WIDEST], strict=False
             ):
                 table = level.table
-                shares[start : start + len(table.counts), : len(table.codes)] = (table.counts / table.totals).T
+                shares[start + places_of(table.contexts), : len(table.codes)] = (table.counts / table.totals).T
         return shares
 
     def explain(self, batch: Batch, blamed: Bools, judged: Judged) -> list[Explanation]:
@@ -125,7 +128,8 @@ class Explainer:
     def _context(self, columns: Sequence[Column], number: int, family: int, width: int, entry: int) -> Context:
         held, variables = self._networks.families[family], self._networks.variables
         table, place = held.levels[width - 1].table, held.members.index(number)
-        entry -= self._networks.lookup.starts[family, width - 1]
+        after = entry - self._networks.lookup.starts[family, width - 1]
+        entry = bisect_left(range(len(table.counts)), after, key=lambda at: at + table.contexts[at] + 1)
         members = zip(held.members, table.codes[:, entry].tolist(), strict=False)
         others = [(member, code) for member, code in members if member != number]
         said = [variables[member].condition(code, columns[member]) for member, code in others]

@@ -82,11 +82,11 @@ class _LevelFit:
     def __init__(self, coarse: Table, table: Table, caution: float) -> None:
         self.table, counts, totals = table, table.counts, table.totals[0]
         coarser = KeyTable(combine(coarse.codes, len(coarse.counts))).find(combine(table.codes[:-1], len(counts)))
-        new_below, self._contexts = coarse.counts[coarser] == 1, int(table.contexts.max(initial=0)) + 1
+        new_below, self._contexts = coarse.counts[coarser] == 1, table.context_count
         # Copies are a few, and a small part of the rows that they could have come from.
         falling = counts / (_COPIED_SHARE * table.totals.max(axis=0)) + _COPIES_FALL_OFF * np.log(counts)
         as_copies = (counts > 1) * _COPIED_ERRORS / caution * np.exp(-falling)
-        smallness = float(self._contexts / max(counts.sum(), 1))
+        smallness = float(max(self._contexts, 1) / max(counts.sum(), 1))
         self._seen = Seen(
             table.codes, counts, table.totals, table.contexts, coarser, new_below, as_copies, smallness, float(caution)
         )

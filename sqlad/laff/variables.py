@@ -34,7 +34,7 @@ class Variable:
         require((self.values is None) != (self.edges is None), "a variable has neither values nor bins")
         if self.edges is not None:
             require(self.edges.ndim == 1 and len(self.edges) > 1 and (np.diff(self.edges) > 0).all(), "bin edges")
-        require(self.size > 0, "a variable has no values")
+        require(0 < self.size < 2**24, "the number of a variable's values")
 
     @property
     def is_binned(self) -> bool:

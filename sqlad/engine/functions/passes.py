@@ -10,6 +10,7 @@ from sqlad.engine.functions import audit, dlof, laff, monitor
 from sqlad.engine.instance import Instance
 from sqlad.engine.jobs import Job
 from sqlad.engine.udf import Udf, as_batch, first, or_error
+from sqlad.threads import using_threads
 
 _JOBS: dict[str, Callable[[Call], Job]] = laff.JOBS | dlof.JOBS | audit.JOBS | monitor.JOBS
 _BEGUN = pa.struct([("job", pa.int64()), ("sample_rows", pa.int64()), ("seed", pa.int64()), ("error", pa.string())])
@@ -36,21 +37,21 @@ def sample(instance: Instance, drawn: pa.ChunkedArray, job: pa.ChunkedArray) -> 
     return instance.jobs.apply(drawn, job, add)
 
 
-def plan(instance: Instance, job: pa.ChunkedArray, _after: pa.ChunkedArray) -> pa.Array:
-    return _advance(instance, job, Job.plan)
+def plan(instance: Instance, job: pa.ChunkedArray, threads: pa.ChunkedArray, _after: pa.ChunkedArray) -> pa.Array:
+    return _advance(instance, job, first(threads), Job.plan)
 
 
 def count(instance: Instance, rows: pa.ChunkedArray, job: pa.ChunkedArray) -> pa.Array:
     return instance.jobs.apply(rows, job, Job.count)
 
 
-def finish(instance: Instance, job: pa.ChunkedArray, _after: pa.ChunkedArray) -> pa.Array:
-    return _advance(instance, job, Job.finish)
+def finish(instance: Instance, job: pa.ChunkedArray, threads: pa.ChunkedArray, _after: pa.ChunkedArray) -> pa.Array:
+    return _advance(instance, job, first(threads), Job.finish)
 
 
-def _advance(instance: Instance, jobs: pa.ChunkedArray, action: Callable[[Job], bool | None]) -> pa.Array:
+def _advance(instance: Instance, jobs: pa.ChunkedArray, threads: int, action: Callable[[Job], bool | None]) -> pa.Array:
     def step(number: int) -> tuple[int, bool | None]:
-        with instance.jobs.using(number) as job:
+        with instance.jobs.using(number) as job, using_threads(threads if job.is_large else 1):
             return number, action(job)
 
     return or_error(_STEP, *(partial(step, number) for number in jobs.to_pylist()))
