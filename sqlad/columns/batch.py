@@ -67,6 +67,12 @@ class Batch:
     def keys(self, column: int) -> Keys:
         return self.view(("keys", column), lambda: keys_of(self.text(column)))
 
+    def keys_together(self, columns: Sequence[int]) -> Keys:
+        """Shape (columns, rows). For a small batch, one call costs less than one for each column."""
+        keys = keys_of(pa.concat_arrays(map(self.text, columns))).reshape(len(columns), len(self))
+        self._views.update(zip((("keys", column) for column in columns), keys, strict=True))
+        return keys
+
     def raw_numbers(self, column: int) -> Floats:
         """NaN where there is no number; times and durations in seconds."""
         return self.view(("raw", column), lambda: values.as_numbers(self.array(column), self.columns[column].domain))

@@ -27,15 +27,18 @@ def mix(key: np.uint64) -> np.uint64:
 @tight_kernel
 def _hash_strings(offsets: Codes, words: Keys, keys: Keys) -> None:
     """`words[i]` is the eight bytes that start at byte i."""
-    last = len(words) - 1
     for row in range(len(keys)):
         start, stop = offsets[row] + 0, offsets[row + 1] + 0
         key = np.uint64(stop - start + 1) * _ODD
-        while start < stop:
-            at = min(start, last)
-            word = words[at] >> np.uint64(8 * (start - at))
-            key = mix(key ^ (word << np.uint64(8 * max(0, _WORD - (stop - start)))))
-            start += _WORD
+        if stop - start < _WORD:
+            at = min(start, len(words) - 1)
+            word = words[np.uint64(at)] >> np.uint64(8 * (start - at))
+            key = mix(key ^ (word & ((np.uint64(1) << np.uint64(8 * (stop - start))) - np.uint64(1))))
+        else:
+            # Two words a turn, which overlap at the end. Fewer turns mean fewer mispredicted branches.
+            for at in range(start, stop, 2 * _WORD):
+                one, two = words[np.uint64(min(at, stop - _WORD))], words[np.uint64(min(at + _WORD, stop - _WORD))]
+                key = mix(mix(key ^ one) + two)
         keys[row] = mix(key)
 
 
@@ -78,19 +81,26 @@ def combine(columns: Iterable[np.ndarray], rows: int) -> Keys:
 
 
 @tight_kernel
-def _slot_of(slots: Codes, held: Keys, key: np.uint64) -> int:
+def _slot_of(slots: Codes, held: Keys, key: np.uint64) -> np.uint64:
     """The slot that holds `key`, or the free one where it belongs."""
-    mask = len(slots) - 1
-    slot = np.int64((key * _ODD) >> _HALF) & mask
-    while slots[slot] >= 0 and held[slots[slot]] != key:
-        slot = (slot + 1) & mask
-    return int(slot)
+    # Unsigned, so that no index is tested for being negative.
+    mask = np.uint64(len(slots) - 1)
+    slot = ((key * _ODD) >> _HALF) & mask
+    while slots[slot] >= 0 and held[np.uint32(slots[slot])] != key:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@tight_kernel
+def number_of(slots: Codes, held: Keys, key: np.uint64) -> int:
+    """In a `KeyTable` with these arrays, or -1."""
+    return slots[_slot_of(slots, held, key)]
 
 
 @tight_kernel
 def _find_all(slots: Codes, held: Keys, keys: Keys, numbers: Codes) -> None:
     for row in range(len(keys)):
-        numbers[row] = slots[_slot_of(slots, held, keys[row])]
+        numbers[row] = number_of(slots, held, keys[row])
 
 
 @tight_kernel
@@ -108,10 +118,11 @@ def _add_all(slots: Codes, held: Keys, size: int, keys: Keys, numbers: Codes, fi
 class KeyTable:
     """Numbers distinct keys 0, 1, 2... in the order in which they first come."""
 
-    def __init__(self, keys: Keys | None = None) -> None:
+    def __init__(self, keys: Keys | None = None, room: int = 1) -> None:
+        """`room` is a power of two. It grows as needed."""
         self.size = 0
-        self.slots: Codes = np.full(2, -1, np.int32)
-        self.held: Keys = np.zeros(1, np.uint64)
+        self.slots: Codes = np.full(2 * room, -1, np.int32)
+        self.held: Keys = np.zeros(room, np.uint64)
         if keys is not None:
             self.add(keys)
 

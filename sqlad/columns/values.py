@@ -43,7 +43,10 @@ def plain(array: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def require_short(text: pa.StringArray, name: str) -> None:
-    if text.nbytes > MAX_VALUE_BYTES and (pc.max(pc.binary_length(text)).as_py() or 0) > MAX_VALUE_BYTES:
+    if (
+        text.get_total_buffer_size() > MAX_VALUE_BYTES
+        and (pc.max(pc.binary_length(text)).as_py() or 0) > MAX_VALUE_BYTES
+    ):
         raise InputError(
             f"Column {name!r} has a value of over {MAX_VALUE_BYTES >> 20} MB, the limit for a value; "
             "exclude the column or shorten its values with left()."

@@ -112,40 +112,39 @@ class Judge:
         )
 
     def judge(self, batch: Batch, blamed: Bools) -> Judged:
-        return self.judge_codes(*self._with_new_typos(batch), blamed)
+        return self.judge_codes(*self._with_new_typos(batch), blamed if blamed.any() else None)
 
     def judge_codes(self, codes: Codes, new_typos: Typos = _NO_TYPOS, blamed: Bools | None = None) -> Judged:
-        networks, width = self._networks, codes.shape[1]
-        scratch = Scratch.of(width, len(networks.families), self._candidates.room + NEAREST)
-        unsure = to_look_up(self._screen, codes)
-        if blamed is None:
-            blamed = np.zeros(codes.shape, np.bool_)
-        elif blamed.any():
+        width, unsure = codes.shape[1], to_look_up(self._screen, codes)
+        if blamed is not None:
             unsure[:, blamed.any(axis=1)] = True
-        rows = np.flatnonzero(unsure.any(axis=0))
-        cells, results = np.empty((len(rows) * width, 3), np.int64), np.empty((len(rows) * width, 4))
+        judged = np.flatnonzero(unsure.any(axis=0))
+        blamed = np.zeros((len(judged), width), np.bool_) if blamed is None else blamed[judged]
+        cells, results = np.empty((len(judged) * width, 3), np.int64), np.empty((len(judged) * width, 4))
         filled = judge_rows(
             self._lookup, self._blankets, self._candidates, self._values, self._typos, new_typos,
-            codes, blamed, rows, unsure, scratch, cells, results,
+            np.ascontiguousarray(codes[judged]), blamed, np.ascontiguousarray(unsure.T[judged]),
+            Scratch.of(width, len(unsure), self._candidates.room + NEAREST), cells, results,
         )  # fmt: skip
         rows, variables, repairs = cells[:filled].T.copy()
         odds, repair_odds, typo_odds, by_one_table = results[:filled].T
-        allowed, highest = np.zeros((2, len(codes)))
+        allowed, highest = np.zeros((2, len(judged)))
         np.maximum.at(allowed, rows, np.minimum(odds, _BEYOND_ONE_TABLE * by_one_table))
         np.maximum.at(highest, rows, odds)
         capped = odds * allowed[rows] / highest[rows]
-        return Judged(rows, variables, repairs, capped, repair_odds / odds, typo_odds / odds, by_one_table)
+        return Judged(judged[rows], variables, repairs, capped, repair_odds / odds, typo_odds / odds, by_one_table)
 
     def _with_new_typos(self, batch: Batch) -> tuple[Codes, Typos]:
         """The batch's codes, in which each new value that is spelled like a common one has a code of its own."""
         codes = self._networks.encode(batch)
-        is_new = codes == self._networks.sizes
-        if not is_new.any():
+        with_new = np.flatnonzero(codes.max(axis=0, initial=0) == self._networks.sizes).tolist()
+        if not with_new:
             return codes, _NO_TYPOS
-        codes, tables, offset = codes.copy(), [_NO_TYPOS], 0
-        for number in np.flatnonzero(is_new.any(axis=0)).tolist():
+        codes, tables, offset = codes.copy("K"), [_NO_TYPOS], 0
+        for number in with_new:
             if spelling := self._spellings[number]:
-                variable, rows = self._networks.variables[number], np.flatnonzero(is_new[:, number])
+                variable = self._networks.variables[number]
+                rows = np.flatnonzero(codes[:, number] == variable.size)
                 new = batch.text(variable.column).take(rows).dictionary_encode("encode")
                 if number not in self._spellers:
                     self._spellers[number] = Speller(variable.texts, self._networks.counts[number])

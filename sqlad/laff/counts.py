@@ -10,7 +10,8 @@ from sqlad.arrays import Floats, Ints, Keys, sums
 from sqlad.columns.batch import Batch
 from sqlad.columns.hashing import KeyTable, combine
 from sqlad.laff.clusters import Clusters
-from sqlad.laff.variables import UNKNOWN, keys_in
+from sqlad.laff.encoding import keys_in
+from sqlad.laff.variables import UNKNOWN
 
 MOST_VALUES = 1_000_000
 MOST_COMBINATIONS = 32_000_000

@@ -94,7 +94,8 @@ class LaffModel:
         return PaperJudge(self.form_filler, dict(zip(self.targets, self.paper.thresholds, strict=True)))
 
     def suspect(self, batch: Batch, blamed: Bools) -> Suspicions:
-        blamed = blamed.take(self._columns, axis=1)
+        if self.uses != tuple(range(blamed.shape[1])):
+            blamed = blamed.take(self._columns, axis=1)
         judged = self.judge.judge(batch, blamed)
         return Suspicions(
             judged.rows,

@@ -11,11 +11,12 @@ from sqlad.arrays import Codes, Ints, within
 from sqlad.columns.batch import Batch
 from sqlad.errors import require
 from sqlad.laff.candidates import Candidates, build_candidates
+from sqlad.laff.encoding import Encoder
 from sqlad.laff.family import Family, Network
 from sqlad.laff.index import Index, index_tables
 from sqlad.laff.lookup import Lookup, build_lookup
 from sqlad.laff.structure import Parents, parents_first
-from sqlad.laff.variables import Encoder, Variable
+from sqlad.laff.variables import Variable
 
 
 @dataclass(frozen=True)

@@ -79,23 +79,23 @@ class Scratch(NamedTuple):
 @tight_kernel
 def judge_rows(
     lookup: Lookup, blankets: Blankets, candidates: Candidates, values: Values, typos: Typos, new_typos: Typos,
-    codes: Codes, blamed: Bools, rows: Ints, unsure: Bools, scratch: Scratch, cells: Ints, results: Floats,
+    codes: Codes, blamed: Bools, unsure: Bools, scratch: Scratch, cells: Ints, results: Floats,
 ) -> int:  # fmt: skip
-    """Fill a place for each cell of `rows` with odds worth noting, and return how many there are.
+    """Fill a place for each cell with odds worth noting, and return how many there are.
 
-    `unsure`, of shape (families, rows), is what the screen did not clear.
+    `unsure`, of shape (rows, families), is what the screen did not clear.
     `cells` gets the row, the variable and the best repair; `results` gets the rest of what `_judge_cell` returns.
     A new value has the code `size`, or `size + 1 +` its row in `new_typos`.
     """
     row, filled = scratch.row, 0
-    for number in rows:
+    for number in range(len(codes)):
         own, any_blamed = codes[number], False
         for variable in range(len(row)):
             row[variable] = -1 if blamed[number, variable] else own[variable]
             any_blamed |= blamed[number, variable]
         # Cells that are already blamed are repaired first, and then the others are judged.
         for turn in range(not any_blamed, 2):
-            if turn and not _find_doubts(lookup, candidates.sizes, values, own, unsure[:, number], scratch):
+            if turn and not _find_doubts(lookup, candidates.sizes, values, own, unsure[number], scratch):
                 break
             for variable in range(len(row)):
                 if own[variable] < 0 or blamed[number, variable] == turn or (turn and not scratch.doubted[variable]):

@@ -17,6 +17,7 @@ from sqlad.laff.family import Weights
 from sqlad.laff.index import places_of
 from sqlad.laff.lookup import Lookup, combination
 from sqlad.laff.networks import Networks
+from sqlad.laff.variables import Variable
 
 _WIDEST = 4
 _KEPT_CONTEXTS = 20_000
@@ -33,23 +34,22 @@ def _pick_tables(
     blamed: Bools,
     costs: Floats,
     cells: Ints,
-    row: Codes,
     picked: Ints,
 ) -> None:
     """For each cell (row, variable, repair, is a typo), the table that speaks most clearly for the repair.
 
+    `codes` and `blamed` have a row for each cell.
     `picked` gets the family, the level's width, the repair's combination there, and the observed value's count.
     """
     for cell in range(len(cells)):
-        number, variable, best = cells[cell, 0], cells[cell, 1], -np.inf
-        for other in range(len(row)):
-            row[other] = codes[number, other]
+        row, variable, best = codes[cell], cells[cell, 1], -np.inf
+        value = row[variable]
         for family in range(len(usable)):
             place, cost = -1, 0.0
             for width in range(1, min(lookup.widths[family], _WIDEST) + 1 if usable[family] else 0):
                 member = lookup.members[family, width - 1]
                 place = width - 1 if member == variable else place
-                if member != variable and (blamed[number, member] or costs[member] == np.inf):
+                if member != variable and (blamed[cell, member] or costs[member] == np.inf):
                     break
                 cost += costs[member] if member != variable else 0.0
                 if place < 0:
@@ -57,7 +57,7 @@ def _pick_tables(
                 mine = combination(lookup, family, width, row)
                 row[variable] = cells[cell, 2]
                 theirs = combination(lookup, family, width, row)
-                row[variable] = codes[number, variable]
+                row[variable] = value
                 if theirs < 0:
                     break
                 same = lookup.numbers[mine, 3] if mine >= 0 else 0.0
@@ -100,15 +100,13 @@ class Explainer:
     def explain(self, batch: Batch, blamed: Bools, judged: Judged) -> list[Explanation]:
         networks, codes = self._networks, self._networks.encode(batch)
         columns = [batch.columns[variable.column] for variable in networks.variables]
-        stated = np.array([v.can_be_stated(column) for v, column in zip(networks.variables, columns, strict=True)])
-        costs = np.where(stated, [_COST_OF_A_CONDITION * (1 + 2 * v.is_binned) for v in networks.variables], np.inf)
+        costs = np.array(list(map(_cost, networks.variables, columns)))
         cells, picked = (
             np.stack([*judged[:3], judged.typo_shares > 0.5], axis=1),
             np.zeros((len(judged.rows), 4), np.int64),
         )
-        _pick_tables(
-            networks.lookup, self._shares, self._usable, codes, blamed, costs, cells, np.empty_like(codes[0]), picked
-        )
+        own = np.ascontiguousarray(codes[judged.rows])
+        _pick_tables(networks.lookup, self._shares, self._usable, own, blamed[judged.rows], costs, cells, picked)
         known = self._contexts = self._contexts if len(self._contexts) < _KEPT_CONTEXTS else {}
         explanations = []
         for (row, number, repair, is_typo), (*table, copies), confidence in zip(
@@ -140,6 +138,10 @@ class Explainer:
             Evidence(condition, int(table.totals[place, entry]), int(table.counts[entry])),
             held.is_complete or place != 1,
         )
+
+
+def _cost(variable: Variable, column: Column) -> float:
+    return _COST_OF_A_CONDITION * (1 + 2 * variable.is_binned) if variable.can_be_stated(column) else np.inf
 
 
 def _kind(observed: str | None, is_typo: bool, is_lone: bool) -> Kind:

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from sqlad.arrays import Ints, list_offsets
+from sqlad.arrays import Bools, Ints, list_offsets
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import position_of
 from sqlad.findings.blame import assign_blame
@@ -35,11 +35,20 @@ def check(model: LaffModel, batch: Batch) -> pa.StructArray:
     if isinstance(model.judge, PaperJudge):
         judged = (model.judge.verdicts(batch) != Verdict.INCONCLUSIVE).any(axis=1)
     else:
-        judged = (model.networks.encode(batch) < model.networks.sizes).take(model.targets, axis=1).any(axis=1)
+        judged = _has_a_known_target(model, batch)
     verdicts = np.where(judged, Verdict.NORMAL, Verdict.INCONCLUSIVE)
     verdicts[findings.rows] = Verdict.ANOMALY
     fields = [_names().take(verdicts), verdicts == Verdict.ANOMALY, findings.row_scores, findings.per_row()]
     return pa.StructArray.from_arrays(fields, fields=list(CHECK))
+
+
+def _has_a_known_target(model: LaffModel, batch: Batch) -> Bools:
+    codes, known = model.networks.encode(batch), np.zeros(len(batch), np.bool_)
+    for target in model.targets:
+        known |= codes[:, target] < model.networks.sizes[target]
+        if known.all():
+            break
+    return known
 
 
 def predict(model: LaffModel, batch: Batch, column_name: str) -> pa.StructArray:

@@ -72,13 +72,15 @@ def to_look_up(screen: Screen, codes: Codes) -> Bools:
 @tight_kernel
 def _screen(screen: Screen, codes: Codes, keys: Keys, unsure: Bools) -> None:
     for family in range(len(unsure)):
-        for row in range(len(keys)):
-            keys[row] = 1
-        for place, member in enumerate(screen.members[family]):
-            if member >= 0:
-                factor, column = screen.factors[place], codes[member]
-                for row in range(len(keys)):
-                    keys[row] += factor * np.uint64(column[row])
+        members, factors = screen.members[family], screen.factors
+        # Three members a pass. Those that a family lacks get the factor zero.
+        for first in range(0, MOST_MEMBERS if members[3] >= 0 else 3, 3):
+            one, two, three = codes[members[first]], codes[members[first + 1]], codes[members[first + 2]]
+            a, b, c = factors[first], factors[first + 1], factors[first + 2]
+            b, c = b * np.uint64(members[first + 1] >= 0), c * np.uint64(members[first + 2] >= 0)
+            for row in range(len(keys)):
+                part = a * np.uint64(one[row]) + b * np.uint64(two[row]) + c * np.uint64(three[row])
+                keys[row] = part + (keys[row] if first else np.uint64(1))
         calm, shift, result = screen.calm[screen.starts[family] :], screen.shifts[family], unsure[family]
         for row in range(len(keys)):
             slot, mark = calm[keys[row] >> shift], _mark(keys[row])

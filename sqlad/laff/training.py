@@ -13,13 +13,14 @@ from sqlad.laff import paper
 from sqlad.laff.calibration import Counted, calibrate
 from sqlad.laff.clusters import Clusters, find_clusters
 from sqlad.laff.counts import MOST_VALUES, Counts, Shape
+from sqlad.laff.encoding import keys_in
 from sqlad.laff.family import Network, tables_of
 from sqlad.laff.form_filler import FormFiller
 from sqlad.laff.model import LaffModel
 from sqlad.laff.options import LaffOptions
 from sqlad.laff.reports import find_reports
 from sqlad.laff.structure import Parents, Search, parents_first
-from sqlad.laff.variables import Variable, choose_columns, keys_in
+from sqlad.laff.variables import Variable, choose_columns
 from sqlad.laff.votes import Ballot
 from sqlad.threads import each
 

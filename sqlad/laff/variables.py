@@ -1,6 +1,5 @@
 """Columns as the variables of a network: a category's values, or a number's bins, as codes 0, 1, 2..."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +11,7 @@ from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Role
 from sqlad.columns.hashing import KeyTable, keys_of
 from sqlad.columns.spelling import double_literal, equals, identifier, quote
-from sqlad.columns.values import are_gaps, as_numbers, to_bools
+from sqlad.columns.values import are_gaps, as_numbers
 from sqlad.errors import require
 
 UNKNOWN = -1
@@ -93,47 +92,6 @@ class Variable:
         bounds = [f"{name} >= {double_literal(low)}", f"{name} < {double_literal(high)}"]
         bounds += [f"{name} <> {hidden!r}" for hidden in column.placeholders if low <= hidden < high]
         return " AND ".join(bounds), f"{column.name} between {low:.15g} and {high:.15g}"
-
-
-class Encoder:
-    """Encodes all categories in one go: each call of a kernel hands the GIL to another thread and waits for it."""
-
-    def __init__(self, variables: Sequence[Variable]) -> None:
-        self._variables = variables
-        known = {number: v.texts for number, v in enumerate(variables) if not v.is_binned}
-        self._values = KeyTable(np.concatenate([keys_of(texts) + np.uint64(number) for number, texts in known.items()]))
-        self._sizes = np.array([variable.size for variable in variables], np.int32)
-        counted = np.array([len(known.get(number, ())) for number in range(len(variables))], np.int32)
-        require(self._values.size == counted.sum(), "a value is listed twice")
-        self._starts = np.cumsum(counted, dtype=np.int32) - counted
-
-    def encode(self, batch: Batch) -> Codes:
-        """Shape (rows, variables). A field that the batch lacks is UNKNOWN."""
-        codes, texts = np.full((len(self._variables), len(batch)), UNKNOWN, np.int32), {}
-        for number, variable in enumerate(self._variables):
-            if batch.has(variable.column) and variable.edges is not None:
-                codes[number] = _bin(batch, variable.column, variable.edges)
-            elif batch.has(variable.column):
-                texts[number] = batch.text(variable.column)
-        if texts:
-            numbers = np.array(list(texts))[:, None]
-            keys = keys_of(pa.concat_arrays(texts.values())).reshape(len(texts), len(batch)) + numbers.astype(np.uint64)
-            found = self._values.find(keys.ravel()).reshape(keys.shape)
-            codes[list(texts)] = np.where(found < 0, self._sizes[numbers], found - self._starts[numbers])
-        return np.ascontiguousarray(codes.T)
-
-
-def keys_in(batch: Batch, column: int, edges: Floats | None) -> Keys:
-    """Keys that mean the same in every batch, for counting before all values are known."""
-    return batch.keys(column) if edges is None else _bin(batch, column, edges).astype(np.uint64)
-
-
-def _bin(batch: Batch, column: int, edges: Floats) -> Codes:
-    codes = (np.searchsorted(edges, batch.numbers(column), "right") - 1).astype(np.int32)
-    codes[codes == len(edges) - 1] = UNKNOWN
-    if (array := batch.array(column)).null_count:
-        codes[to_bools(array.is_null())] = len(edges) - 1
-    return codes
 
 
 def choose_columns(sample: Batch) -> dict[int, Floats | None]:
