@@ -39,6 +39,11 @@ def sums(groups: NDArray[np.integer], weights: Any, size: int = 0) -> Floats:
     return np.asarray(np.bincount(groups, weights, size), np.float64)
 
 
+def narrowed(numbers: NDArray[np.integer]) -> NDArray[np.integer]:
+    """In the smallest unsigned type, since NumPy's stable sort takes linear time up to 16 bits."""
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
+
+
 def ranks_in_runs(ascending: NDArray[np.integer]) -> Ints:
     """Each element's place among those equal to it.
 

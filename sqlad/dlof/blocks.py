@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from sqlad.arrays import Bools, Codes, Floats, Ints
+from sqlad.arrays import Bools, Codes, Floats, Ints, narrowed
 
 
 @dataclass(frozen=True)
@@ -76,5 +76,5 @@ class Blocks:
 
 
 def by_group(groups: Ints | Codes, order: Ints) -> Ints:
-    """The rows of `order` by group, and otherwise as they were. NumPy sorts narrow integers in linear time."""
-    return order[np.argsort(groups[order].astype(np.min_scalar_type(groups.max(initial=0))), kind="stable")]
+    """The rows of `order` by group, and otherwise as they were."""
+    return order[np.argsort(narrowed(groups[order]), kind="stable")]

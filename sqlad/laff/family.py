@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sqlad.arrays import Codes, Ints
+from sqlad.arrays import Codes, Ints, narrowed
 from sqlad.columns.hashing import combine, group
 from sqlad.errors import require
 from sqlad.threads import cached
@@ -51,8 +51,7 @@ class Table:
 
     @cached
     def rarest_first(self) -> Ints:
-        # Capped to 16 bits, which NumPy sorts in linear time.
-        return np.argsort(np.minimum(self.counts, 2**16 - 1).astype(np.uint16), kind="stable")
+        return np.argsort(narrowed(np.minimum(self.counts, 255)), kind="stable")
 
     def of_values(self, size: int) -> Ints:
         """The count of each of the child's codes."""
@@ -136,7 +135,7 @@ def tables_of(codes: Codes, counts: Ints) -> list[Table]:
         known = (codes[:width] >= 0).all(axis=0)
         members = codes[:width, known]
         numbers, firsts = group(combine(members, members.shape[1]))
-        order = np.lexsort(members[:, firsts])
+        order = np.lexsort(narrowed(members[:, firsts]))
         summed = np.bincount(numbers, counts[known]).astype(np.int64)
         tables.append(Table(np.ascontiguousarray(members[:, firsts[order]]), summed[order]))
     return tables

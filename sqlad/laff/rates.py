@@ -69,9 +69,8 @@ class ErrorRates:
 
 def _ceilings(holders: Holders, ways: Floats) -> Floats:
     """Swaps reach every context, so the emptiest combination bounds their rate, however many odd rows others have."""
-    ceilings = np.ones(len(ways))
+    emptiest = np.zeros(ways.shape[1])
     for table, place in holders:
         at_most = table.counts + 5 * np.sqrt(table.counts) + 8
-        reach = ways[:, table.codes[place]] * ((table.totals[place] - table.counts) / at_most)
-        ceilings = np.minimum(ceilings, 1 / reach.max(axis=1, initial=1))
-    return ceilings
+        np.maximum.at(emptiest, table.codes[place], (table.totals[place] - table.counts) / at_most)
+    return 1 / (ways * emptiest).max(axis=1, initial=1)

@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 from rapidfuzz import process, utils
 from rapidfuzz.distance import Indel
 
-from sqlad.arrays import Bools, Codes, Floats, Ints, sums
+from sqlad.arrays import Bools, Codes, Floats, Ints, narrowed, sums
 from sqlad.columns.batch import Batch
 from sqlad.columns.hashing import combine, group
 from sqlad.columns.values import are_gaps
@@ -78,8 +78,7 @@ def find_reports(sample: Batch, categories: Mapping[int, int]) -> Reports | None
 
 def _pairs(thing: _Category, step: int) -> tuple[Ints, Ints]:
     """Each row, and the one `step` further among the rows of its thing."""
-    # A sample's codes fit 16 bits, which NumPy sorts in linear time.
-    order = np.argsort(thing.codes.astype(np.uint16), kind="stable")
+    order = np.argsort(narrowed(thing.codes), kind="stable")
     rows, partners = order[:-step], order[step:]
     same = (thing.codes[rows] == thing.codes[partners]) & thing.is_filled[rows]
     return rows[same], partners[same]

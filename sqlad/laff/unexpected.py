@@ -76,7 +76,8 @@ def even_violation_rate(counts: Ints, holders: Holders) -> float:
     """The share of rows that break a nearly exact dependency, if they fall evenly over its contexts as errors do."""
     rates = []
     for table, place in holders if counts.max() <= 0.8 * counts.sum() else ():
-        totals, usual = sums(table.groups[place], table.counts), np.zeros(table.groups[place].max(initial=-1) + 1)
+        totals = sums(table.groups[place], table.counts)
+        usual = np.zeros(len(totals), np.int64)
         np.maximum.at(usual, table.groups[place], table.counts)
         violations, totals = (totals - usual)[totals >= 3], totals[totals >= 3]
         if totals.sum() < 0.6 * counts.sum() or violations.sum() > _MOST_VIOLATIONS * totals.sum():
