@@ -7,7 +7,7 @@ SELECT _sqlad_row.*,
        scored.score AS dlof_score,
        scored.is_outlier AS dlof_is_outlier,
        system.main._sqlad_dlof_explain(_sqlad_row, job).subspace AS dlof_subspace,
-       system.main._sqlad_dlof_explain(_sqlad_row, job).factors AS dlof_factors,
+       map_from_entries(system.main._sqlad_dlof_explain(_sqlad_row, job).factors) AS dlof_factors,
        system.main._sqlad_dlof_explain(_sqlad_row, job).reason AS dlof_reason
 FROM (SELECT _sqlad_row, _sqlad_job AS job, system.main._sqlad_dlof_score(_sqlad_row, _sqlad_job) AS scored
       FROM $source _sqlad_row, _sqlad_ready _sqlad_ready(_sqlad_job));
@@ -22,7 +22,7 @@ SELECT _sqlad_row.*,
        system.main._sqlad_dlof_explain(_sqlad_row, job).score AS dlof_score,
        true AS dlof_is_outlier,
        system.main._sqlad_dlof_explain(_sqlad_row, job).subspace AS dlof_subspace,
-       system.main._sqlad_dlof_explain(_sqlad_row, job).factors AS dlof_factors,
+       map_from_entries(system.main._sqlad_dlof_explain(_sqlad_row, job).factors) AS dlof_factors,
        system.main._sqlad_dlof_explain(_sqlad_row, job).reason AS dlof_reason,
        dlof_type
 FROM (SELECT _sqlad_row, _sqlad_job AS job, system.main._sqlad_dlof_type(_sqlad_row, _sqlad_job) AS dlof_type

@@ -35,11 +35,13 @@ class _Round:
 
 def assign_blame(detectors: Sequence[Detector], batch: Batch) -> Findings:
     blamed = np.zeros((len(batch), len(batch.columns)), np.bool_)
-    offers = [detector.suspect(batch, blamed) for detector in detectors]
+    offers = _ask(detectors, batch, blamed)
     row_odds = np.zeros(len(batch))
     for offer in offers:
         row_odds = np.maximum(row_odds, np.bincount(offer.rows, offer.odds, len(batch)))
     rows = np.flatnonzero(row_odds >= BAR)
+    if not len(rows):
+        return Findings(row_odds / (1 + row_odds), rows, [])
     found: list[tuple[int, Finding]] = []
     places, blamed = rows, blamed[rows]
     now = _gather(offers, places, blamed.shape[1])
@@ -48,8 +50,7 @@ def assign_blame(detectors: Sequence[Detector], batch: Batch) -> Findings:
             break
         culprits = now.weights.argmax(axis=1)
         blamed[np.arange(len(rows)), culprits] = True
-        doubtful = batch.take(rows)
-        offers = [detector.suspect(doubtful, blamed) for detector in detectors]
+        offers = _ask(detectors, batch.take(rows), blamed)
         after = _gather(offers, np.arange(len(rows)), blamed.shape[1])
         found += [(rows[row], finding) for row, finding in _explain(now, after, culprits, places, batch)]
         places = np.flatnonzero(after.odds.sum(axis=1) >= BAR)
@@ -58,6 +59,11 @@ def assign_blame(detectors: Sequence[Detector], batch: Batch) -> Findings:
     return Findings(
         row_odds / (1 + row_odds), np.array([row for row, _ in found], np.int64), [finding for _, finding in found]
     )
+
+
+def _ask(detectors: Sequence[Detector], batch: Batch, blamed: Bools) -> list[Suspicions]:
+    offers = (detector.suspect(batch, blamed) for detector in detectors)
+    return [offer for offer in offers if len(offer.rows)]
 
 
 def _locate(wanted: Ints, among: Ints) -> tuple[Bools, Ints]:

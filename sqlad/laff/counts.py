@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from sqlad.arrays import Floats, Ints, Keys, sums
+from sqlad.arrays import Codes, Floats, Ints, Keys, sums, tight_kernel
 from sqlad.columns.batch import Batch
 from sqlad.columns.hashing import KeyTable, combine
 from sqlad.laff.clusters import Clusters
@@ -87,7 +87,7 @@ class Combinations:
         if len(firsts):
             self._members.append(members[:, firsts])
             self.counts = np.concatenate([self.counts, np.zeros(len(firsts), np.int64)])
-        np.add.at(self.counts, numbers, 1 if counts is None else counts)
+        _add_at(self.counts, numbers, np.ones(len(numbers), np.int64) if counts is None else counts)
         if len(self.counts) > self.limit and self.width > 1 and self.halvings < 32:
             self._coarsen(self.coarseness + 1)
 
@@ -105,6 +105,13 @@ class Combinations:
         members, counts, self.coarseness = self.members, self.counts, coarseness
         self._clear()
         self.add(members, counts)
+
+
+@tight_kernel
+def _add_at(totals: Ints, numbers: Codes, counts: Ints) -> None:
+    """`np.add.at`, without the GIL."""
+    for row, number in enumerate(numbers):
+        totals[number] += counts[row]
 
 
 class Counts:

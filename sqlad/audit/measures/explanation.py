@@ -12,12 +12,13 @@ _MOST_CONFIDENCE = 0.5
 _NOTABLE_ZEROS = 0.1
 
 
-def explain(measure: Measure, doubts: Doubts, batch: Batch, row: int) -> Explanation:
-    at = np.searchsorted(doubts.rows, row)
+def explain(measure: Measure, doubts: Doubts, doubted: int, batch: Batch, row: int) -> Explanation:
+    """`doubted` is one of `doubts.rows`. It is `row` of `batch`, which holds only the rows to spell out."""
+    at = doubts.rows.searchsorted(doubted)
     expectation, (low, high) = measure.expectations[doubts.speakers[at]], measure.tails[doubts.speakers[at]].usual
     column, number, units = batch.columns[measure.column], batch.numbers(measure.column)[row], measure.units
     *ends, one_spread_up = units.undo(doubts.centres[at] + doubts.spreads[at] * np.array([low, 0, high, 1])).tolist()
-    usual = Range(*np.clip(ends, min(units.extremes), max(units.extremes)).tolist())
+    usual = Range(*(min(max(end, min(units.extremes)), max(units.extremes)) for end in ends))
     if units.decimals is None:
         typical, exact = usual.rounded(usual.typical), 0.0
     else:

@@ -58,7 +58,8 @@ class MeasureModel:
         rows, columns = np.nonzero(own + context)
 
         def explain_cells(cells: Ints) -> list[Explanation]:
-            return [explain(*doubted[columns[cell]], batch, rows[cell]) for cell in cells]
+            found = batch.take(rows[cells])
+            return [explain(*doubted[columns[cell]], rows[cell], found, row) for row, cell in enumerate(cells)]
 
         own, context = own[rows, columns], context[rows, columns]
         return Suspicions(rows, columns, np.where(own > 0, own + context, context), own > 0, explain_cells)

@@ -76,7 +76,7 @@ class Units:
         return np.where(numbers == 0, np.nan, values) if self.zeros else values
 
     def undo(self, values: Floats) -> Floats:
-        return np.sinh(np.clip(values, -_LIMIT, _LIMIT)) * self.knee + self.origin
+        return np.sinh(np.minimum(np.maximum(values, -_LIMIT), _LIMIT)) * self.knee + self.origin
 
     def least_spread(self, centres: Floats) -> Floats:
         """Rounded values can lie a whole step from their centre."""

@@ -18,6 +18,9 @@ from sqlad.engine.udf import Udf, grouped
 from sqlad.errors import InputError
 
 Scorer = Callable[[dlof.DlofModel, Batch], pa.Array]
+_ENTRIES = pa.list_(pa.struct([("key", pa.string()), ("value", pa.float64())]))
+_EXPLAINED = pa.struct([field.with_type(_ENTRIES) if field.name == "factors" else field for field in dlof.CHECK])
+"""DuckDB reads a list many times faster than a MAP, and makes the MAP only if the query reads it."""
 
 
 class _Scoring:
@@ -63,7 +66,7 @@ def dlof_score(instance: Instance, rows: pa.ChunkedArray, jobs: pa.ChunkedArray)
 
 
 def dlof_explain(instance: Instance, rows: pa.ChunkedArray, jobs: pa.ChunkedArray) -> pa.Array:
-    return instance.jobs.apply(rows, jobs, lambda job, batch: job.result.check(batch))
+    return instance.jobs.apply(rows, jobs, lambda job, batch: job.result.check(batch).view(_EXPLAINED))
 
 
 def dlof_type(instance: Instance, rows: pa.ChunkedArray, jobs: pa.ChunkedArray) -> pa.Array:
@@ -78,6 +81,6 @@ JOBS: dict[str, Callable[[Call], Job]] = {
 UDFS = [
     Udf(dlof_check, dlof.CHECK, side_effects=False),
     Udf(dlof_score, dlof.SCORE),
-    Udf(dlof_explain, dlof.CHECK, side_effects=False),
+    Udf(dlof_explain, _EXPLAINED, side_effects=False),
     Udf(dlof_type, pa.int32()),
 ]
