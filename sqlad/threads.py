@@ -1,17 +1,21 @@
-"""Share the steps that an engine runs on one thread, such as planning, among as many as the engine may use."""
+"""The long steps that an engine runs as one call, such as planning: share them among threads, and stop them."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from queue import Empty, SimpleQueue
+from threading import Event
 from typing import Any, Generic, TypeVar
+
+from sqlad.errors import SqladError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_THREADS = 8
 """More would only wait for the GIL."""
+_stop = Event()
 _helpers: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("helpers", default=None)
 
 
@@ -29,6 +33,27 @@ def using_threads(count: int) -> Iterator[None]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+@contextmanager
+def stopping() -> Iterator[None]:
+    """Inside, every long step of the process fails at its next item. DuckDB cannot interrupt a UDF that is running."""
+    _stop.set()
+    try:
+        yield
+    finally:
+        _stop.clear()
+
+
+def stop_if_asked() -> None:
+    if _stop.is_set():
+        raise SqladError("Interrupted.")
+
+
+def unless_stopped(items: Iterable[Item]) -> Iterator[Item]:
+    for item in items:
+        stop_if_asked()
+        yield item
+
+
 def shares_of(size: int, least: int) -> list[slice]:
     """`size` items cut into a part for each thread, of at least `least` items."""
     helpers = _helpers.get()
@@ -40,7 +65,7 @@ def each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Resu
     """`list(map(function, items))`. The caller works too and waits for no idle helper, so calls can nest."""
     listed, helpers = list(items), _helpers.get()
     if not helpers or len(listed) < 2:
-        return list(map(function, listed))
+        return list(map(function, unless_stopped(listed)))
     results: list[Any] = [None] * len(listed)
     waiting: SimpleQueue[int] = SimpleQueue()
     for place in range(len(listed)):
@@ -48,7 +73,7 @@ def each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Resu
 
     def work() -> None:
         try:
-            while (place := _next(waiting)) is not None:
+            for place in unless_stopped(iter(lambda: _next(waiting), None)):
                 results[place] = function(listed[place])
         finally:
             # After a failure or Ctrl-C, the others start nothing more.

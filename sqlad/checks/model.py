@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Self, TypeVar
 
 import numpy as np
@@ -24,6 +25,7 @@ from sqlad.checks.written_date import WrittenDate, propose_written_dates
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column
 from sqlad.findings.detector import Detector
+from sqlad.threads import unless_stopped
 
 Kept = TypeVar("Kept", bound=Rule)
 
@@ -117,16 +119,16 @@ def plan(sample: Batch) -> ChecksPlan:
     identities = propose_identities(sample)
     computed = [identity.uses for identity in identities]
     orders = list(propose_orders(sample, computed))
-    rules = (
-        *propose_placeholders(sample),
-        *propose_date_ranges(sample),
-        *orders,
-        *propose_elapsed(sample, orders),
-        *identities,
-        *propose_signs(sample, computed),
-        *propose_scales(sample),
-        *propose_readable(sample),
-        *propose_written_dates(sample),
-        *propose_formats(sample),
+    rules = chain(
+        propose_placeholders(sample),
+        propose_date_ranges(sample),
+        orders,
+        propose_elapsed(sample, orders),
+        identities,
+        propose_signs(sample, computed),
+        propose_scales(sample),
+        propose_readable(sample),
+        propose_written_dates(sample),
+        propose_formats(sample),
     )
-    return ChecksPlan(rules, plan_notes(sample))
+    return ChecksPlan(tuple(unless_stopped(rules)), plan_notes(sample))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from sqlad.errors import SqladError
+from sqlad.threads import stopping
 
 if TYPE_CHECKING:
     import duckdb
@@ -61,4 +62,5 @@ def interruptibly(connection: "duckdb.DuckDBPyConnection", work: Callable[[], Re
         finally:
             while not running.done():
                 connection.interrupt()
-                wait([running], 0.05)
+                with stopping():
+                    wait([running], 0.05)

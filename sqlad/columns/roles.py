@@ -15,6 +15,7 @@ from sqlad.columns.coded_numbers import find_coded_numbers
 from sqlad.columns.column import Column, Domain, Role, position_of
 from sqlad.columns.placeholders import mark_placeholders
 from sqlad.errors import InputError
+from sqlad.threads import each
 
 MAX_COLUMNS = 2_000
 _READABLE_SHARE = 0.9
@@ -39,7 +40,7 @@ def describe_columns(
     kept = [field for field in range(len(names)) if field not in excluded]
     if len(kept) > MAX_COLUMNS:
         raise InputError(f"The source has {len(kept):,} columns and the limit is {MAX_COLUMNS:,}; select fewer.")
-    columns = [_describe(names[field], sample.column(field), chosen.get(field)) for field in kept]
+    columns = each(lambda field: _describe(names[field], sample.column(field), chosen.get(field)), kept)
     undecided = [position for position, field in enumerate(kept) if field not in chosen]
     return find_coded_numbers(Batch(sample, mark_placeholders(Batch(sample, columns))), undecided)
 

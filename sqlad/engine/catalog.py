@@ -18,6 +18,7 @@ from sqlad.engine.database import Database
 from sqlad.engine.macros import read_sql
 from sqlad.errors import InputError, ModelError
 from sqlad.store.format import FORMAT, dump, load
+from sqlad.threads import stop_if_asked
 
 _MOST_CONFLICTS = 20
 
@@ -121,7 +122,9 @@ class Catalog:
     def store(self, model: Model, name: str, source: str, options: Mapping[str, Any]) -> Version:
         """Commit the next version of `name`."""
         data = dump(model)
+        stop_if_asked()
         load(data)  # What cannot be loaded is not stored.
+        stop_if_asked()
         row = {
             "id": str(uuid.uuid4()),
             "methods": [method.value for method in model.methods],

@@ -12,6 +12,7 @@ from sqlad.columns.hashing import KeyTable, combine
 from sqlad.laff.clusters import Clusters
 from sqlad.laff.encoding import keys_in
 from sqlad.laff.variables import UNKNOWN
+from sqlad.threads import each
 
 MOST_VALUES = 1_000_000
 MOST_COMBINATIONS = 32_000_000
@@ -144,16 +145,17 @@ class Counts:
             self._count_waiting()
 
     def merge(self, other: Self) -> None:
-        for column, vocabulary in other.vocabularies.items():
-            self.vocabularies[column].merge(vocabulary)
-        for shape, combinations in other.families.items():
-            self._families[shape].merge(combinations)
+        each(lambda column: self.vocabularies[column].merge(other.vocabularies[column]), self.vocabularies)
+        each(lambda shape: self._families[shape].merge(other._families[shape]), other.families)
 
     def _count_waiting(self) -> None:
         if not self._waiting:
             return
         keys, self._waiting = np.concatenate(self._waiting, axis=1), []
         nearest = self._clusters.nearest(keys) if self._clusters else None
-        for shape, combinations in self._families.items():
+
+        def count(shape: Shape) -> None:
             members = keys[list(shape.members)]
-            combinations.add(members if shape.cluster < 0 else members[:, nearest == shape.cluster])
+            self._families[shape].add(members if shape.cluster < 0 else members[:, nearest == shape.cluster])
+
+        each(count, self._families)

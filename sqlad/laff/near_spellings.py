@@ -19,6 +19,7 @@ _COMMON = 300
 _LONGEST = 400
 _MOST_PAIRS = 20_000
 _WORTH_SEEKING = 2.5e8
+_MOST_ODDS = 20
 _CHUNK = 50_000
 _FEWER = 3
 """A misspelling is at least this many times rarer than the value that was meant."""
@@ -103,6 +104,8 @@ class Speller:
         # Where values are mostly rare, one more is no surprise, however close it is to another.
         least = max(_FEWER, counts.sum() * (1 / counts).sum() / _WORTH_SEEKING)
         self._common = self._forms.bare[: min(_COMMON, int(np.count_nonzero(counts >= least)))].to_pylist()
+        # Nor can a value be shown to be a typo, however close, if a few rows hold it and none is common.
+        self._most_copies = max(2, _MOST_ODDS * counts[0] / (1 / counts).sum())
         self.peer_count = min(_COMMON // 2, int(np.count_nonzero(counts > 1)))
 
     def among_values(self) -> Near:
@@ -124,7 +127,8 @@ class Speller:
             (twins >= 0) & (pc.binary_length(forms.bare).to_numpy() > 0) & (counts < self._counts[twins])
         )
         found = [np.stack([wrong, twins[wrong], np.zeros_like(wrong)])]
-        for start in range(0, len(counts) if self._common else 0, _CHUNK):
+        first_rare = int(np.count_nonzero(counts > self._most_copies))
+        for start in range(first_rare, len(counts) if self._common else 0, _CHUNK):
             pairs = np.stack(_close(forms.bare[start : start + _CHUNK].to_pylist(), self._common))
             pairs[0] += start
             wrong, meant, distances = pairs

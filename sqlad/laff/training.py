@@ -48,8 +48,8 @@ class LaffPlan:
         return Counts(self.edges, (*self.shapes, *self.voted), self.clusters)
 
     def finish(self, tally: Counts, training_rows: int) -> LaffModel:
-        variables = tuple(self._variable(number, tally) for number in range(len(self.edges)))
         families = tally.families
+        variables = tuple(each(lambda number: self._variable(number, tally), range(len(self.edges))))
         coded = each(
             lambda s: tables_of(_coded(variables, s.members, families[s].members), families[s].counts), families
         )

@@ -6,6 +6,7 @@ close. Among product numbers most are, so a rare one beside a common one is no t
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from sqlad.errors import require
 from sqlad.laff.near_spellings import Edit, Near, Speller
 from sqlad.laff.rates import PRIOR_ROWS
 from sqlad.laff.variables import Variable
+from sqlad.threads import each, unless_stopped
 
 _SHARE_OF_TYPOS = np.array([0.25, 0.1, 0.05, 0.25, 0.25, 0.1])
 """By `Edit`."""
@@ -115,12 +117,13 @@ def learn_spellings(
     variables: Sequence[Variable], counts: Sequence[Ints], may_be_mistyped: Sequence[bool], sample: Codes
 ) -> tuple[tuple[Spelling | None, ...], list[Floats]]:
     """Each variable's spellings, and the chance that each of its values is a real one."""
-    columns = {i: _Column(variables[i], counts[i]) for i in range(len(variables)) if may_be_mistyped[i]}
+    numbers = list(compress(range(len(variables)), may_be_mistyped))
+    columns = dict(zip(numbers, each(lambda at: _Column(variables[at], counts[at]), numbers), strict=True))
     spellings: list[Spelling | None] = [None] * len(variables)
     for turn in range(_ROUNDS):
         typos = {number: column.typos.sum() for number, column in columns.items()}
         everywhere = sum(typos.values())
-        for number, column in columns.items():
+        for number, column in unless_stopped(columns.items()):
             if turn == _ROUNDS // 2:
                 column.clear_classes(sample[:, number], sample.T)
             spellings[number] = column.fit((everywhere - typos[number]) / max(len(columns) - 1, 1))

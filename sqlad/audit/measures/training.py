@@ -19,6 +19,7 @@ from sqlad.columns.column import Column, Role
 from sqlad.dlof.sampling import Sampler, SegmentSample
 from sqlad.dlof.scaling import finite
 from sqlad.dlof.segments import number_segments
+from sqlad.threads import each, unless_stopped
 
 _SEGMENT_ROWS = (8, 256)
 _CONTEXT_ROWS = 200_000
@@ -43,7 +44,7 @@ class MeasureTally:
             sample.add(batch, _numbers(batch, measures))
 
     def merge(self, other: Self) -> None:
-        for (_, sample), (_, more) in zip(self.samples, other.samples, strict=True):
+        for (_, sample), (_, more) in unless_stopped(zip(self.samples, other.samples, strict=True)):
             sample.merge(more)
 
 
@@ -68,11 +69,11 @@ class MeasurePlan:
             if expectation:
                 found[column].append(expectation)
         calibration = Calibration(sample, values, sum(map(len, found.values())), training_rows)
-        measures = tuple(calibration.measure(column, units, found[column]) for column, units in self.units.items())
+        measures = tuple(each(lambda at: calibration.measure(at, self.units[at], found[at]), self.units))
         return MeasureModel(measures, self.dlof_plan.finish(self.dlof_plan.tally(), training_rows))
 
     def _by_segment(self, tally: MeasureTally) -> Iterator[tuple[int, Expectation | None]]:
-        for measures, sample in tally.samples:
+        for measures, sample in unless_stopped(tally.samples):
             if drawn := sample.draw(contexts.FEWEST_IN_SEGMENT):
                 segments, table, blocks = drawn
                 for column, numbers in zip(measures, table, strict=True):
@@ -80,7 +81,7 @@ class MeasurePlan:
                     yield column, expectations.by_segment(units.apply(numbers), blocks, segments, units)
 
     def _by_partner(self, values: dict[int, Floats]) -> Iterator[tuple[int, Expectation | None]]:
-        for column, partners in self.partners.items():
+        for column, partners in unless_stopped(self.partners.items()):
             for partner in partners:
                 yield column, expectations.by_partner(values[column], partner, values[partner], self.units[column])
 
@@ -94,7 +95,7 @@ def plan(sample: Batch, seed: int) -> MeasurePlan | None:
     if not any(map(len, known.values())):
         return None
     fitted = {column: Units.fit(held) for column, held in known.items()}
-    units = {column: each for column, each in fitted.items() if each}
+    units = {column: found for column, found in fitted.items() if found}
     dlof_plan = dlof.plan(sample, dlof.DlofOptions(seed=seed))
     sample = sample.take(np.random.default_rng(seed).permutation(len(sample)))
     if not units:
