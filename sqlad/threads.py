@@ -1,12 +1,12 @@
-"""The long steps that an engine runs as one call, such as planning: share them among threads, and stop them."""
+"""Long steps, such as planning: they run in the background, share their loops among threads, and can be stopped."""
 
+import atexit
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future, wait
 from contextvars import ContextVar, copy_context
-from queue import Empty, SimpleQueue
-from threading import Event
 from typing import Any, Generic, TypeVar
+from weakref import WeakSet
 
 from sqlad.errors import SqladError
 
@@ -15,94 +15,118 @@ Result = TypeVar("Result")
 
 _MOST_THREADS = 8
 """More would only wait for the GIL."""
-_stop = Event()
-_helpers: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("helpers", default=None)
 
 
-@contextmanager
-def using_threads(count: int) -> Iterator[None]:
-    """Inside, `each` uses up to `count` threads. Outside, it uses the caller's alone."""
-    count = min(count, _MOST_THREADS) - 1
-    # One to spare, which stands in for the caller while it waits for a helper that has helpers of its own.
-    pool = ThreadPoolExecutor(count + 1, "sqlad")
-    token = _helpers.set((pool, count) if count > 0 else None)
-    try:
-        yield
-    finally:
-        _helpers.reset(token)
-        pool.shutdown(wait=False, cancel_futures=True)
+class Step(Generic[Result]):
+    """Work that goes on only while somebody waits for it, so it pauses when its query is interrupted."""
+
+    def __init__(self, work: Callable[[], Result], threads: int) -> None:
+        self.threads = min(threads, _MOST_THREADS)
+        self.spare_threads = threading.Semaphore(self.threads - 1)
+        self._changed, self._waiting, self._is_abandoned = threading.Condition(), 0, False
+
+        def run() -> Result:
+            _current.set(self)
+            return work()
+
+        self.outcome = _start(run)
+        _steps.add(self)
+
+    def wait(self, seconds: float | None) -> bool:
+        """Whether there is an `outcome`."""
+        with self._changed:
+            self._waiting += 1
+            self._changed.notify_all()
+        try:
+            return bool(wait([self.outcome], seconds).done)
+        finally:
+            with self._changed:
+                self._waiting -= 1
+
+    def abandon(self) -> None:
+        with self._changed:
+            self._is_abandoned = True
+            self._changed.notify_all()
+
+    def pause_or_stop(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._waiting or self._is_abandoned)
+        if self._is_abandoned:
+            raise SqladError("The work of this query was given up; run it again.")
 
 
-@contextmanager
-def stopping() -> Iterator[None]:
-    """Inside, every long step of the process fails at its next item. DuckDB cannot interrupt a UDF that is running."""
-    _stop.set()
-    try:
-        yield
-    finally:
-        _stop.clear()
+_current: ContextVar[Step[Any] | None] = ContextVar("step", default=None)
+_steps: WeakSet[Step[Any]] = WeakSet()
 
 
-def stop_if_asked() -> None:
-    if _stop.is_set():
-        raise SqladError("Interrupted.")
+@atexit.register
+def _abandon_all() -> None:
+    """A thread that is still inside a library when Python shuts down can crash the process."""
+    for step in list(_steps):
+        step.abandon()
+        wait([step.outcome])
 
 
-def unless_stopped(items: Iterable[Item]) -> Iterator[Item]:
+def _start(work: Callable[[], Result]) -> Future[Result]:
+    """Not in an executor, which would wait at exit for a step that has paused."""
+    outcome: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=copy_context().run, args=[run], name="sqlad", daemon=True).start()
+    return outcome
+
+
+def checkpoint() -> None:
+    """A long step must pass one at least every second."""
+    if step := _current.get():
+        step.pause_or_stop()
+
+
+def with_checkpoints(items: Iterable[Item]) -> Iterator[Item]:
     for item in items:
-        stop_if_asked()
+        checkpoint()
         yield item
 
 
 def shares_of(size: int, least: int) -> list[slice]:
-    """`size` items cut into a part for each thread, of at least `least` items."""
-    helpers = _helpers.get()
-    parts = max(1, min(helpers[1] + 1 if helpers else 1, size // least))
+    """`size` items cut into a part for each of the step's threads, of at least `least` items."""
+    parts = max(1, min(step.threads if (step := _current.get()) else 1, size // least))
     return [slice(size * part // parts, size * (part + 1) // parts) for part in range(parts)]
 
 
 def each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """`list(map(function, items))`. The caller works too and waits for no idle helper, so calls can nest."""
-    listed, helpers = list(items), _helpers.get()
-    if not helpers or len(listed) < 2:
-        return list(map(function, unless_stopped(listed)))
+    """`list(map(function, items))`, with the help of the step's spare threads. Calls can nest."""
+    listed, step = list(items), _current.get()
+    if not step or step.threads == 1:
+        return list(map(function, with_checkpoints(listed)))
     results: list[Any] = [None] * len(listed)
-    waiting: SimpleQueue[int] = SimpleQueue()
-    for place in range(len(listed)):
-        waiting.put(place)
+    helpers: list[Future[None]] = []
+    places = iter(range(len(listed)))
 
-    def work() -> None:
+    def help_out() -> None:
         try:
-            for place in unless_stopped(iter(lambda: _next(waiting), None)):
+            for place in with_checkpoints(places):
                 results[place] = function(listed[place])
         finally:
-            # After a failure or Ctrl-C, the others start nothing more.
-            while _next(waiting) is not None:
-                pass
+            step.spare_threads.release()
 
-    pool, count = helpers
-    futures = [pool.submit(copy_context().run, work) for _ in range(min(count, len(listed) - 1))]
-    work()
-    for future in futures:
-        if not future.cancel():
-            future.result()
+    try:
+        for place in with_checkpoints(places):
+            while place + len(helpers) + 1 < len(listed) and step.spare_threads.acquire(blocking=False):
+                helpers.append(_start(help_out))
+            results[place] = function(listed[place])
+    finally:
+        # After a failure the helpers start nothing more. While this thread waits, another may take its place.
+        list(places)
+        if not all(helper.done() for helper in helpers):
+            step.spare_threads.release()
+            wait(helpers)
+            step.spare_threads.acquire()
+    for helper in helpers:
+        helper.result()
     return results
-
-
-def _next(waiting: SimpleQueue[int]) -> int | None:
-    with suppress(Empty):
-        return waiting.get_nowait()
-    return None
-
-
-class cached(Generic[Result]):
-    """A `cached_property` that threads can compute side by side. Python 3.11 has one lock for all instances."""
-
-    def __init__(self, compute: Callable[[Any], Result]) -> None:
-        self._compute, self.__doc__ = compute, compute.__doc__
-
-    def __get__(self, instance: object, owner: type | None = None) -> Result:
-        if instance is None:
-            return self  # type: ignore[return-value]
-        value: Result = vars(instance).setdefault(self._compute.__name__, self._compute(instance))
-        return value

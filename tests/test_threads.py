@@ -1,44 +1,62 @@
 import threading
+from itertools import count
 
+import duckdb
 import pytest
 
+from sqlad.audit import learning
 from sqlad.errors import SqladError
-from sqlad.threads import each, shares_of, stopping, using_threads
+from sqlad.threads import Step, checkpoint, each, shares_of
+
+
+def run(work, threads):
+    step = Step(work, threads)
+    assert step.wait(30)
+    return step.outcome.result()
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])
 def test_nested_calls_keep_their_order_and_do_not_wait_for_each_other(threads):
-    with using_threads(threads):
-        table = each(lambda row: each(lambda column: (row, column), range(7)), range(9))
-        parts = shares_of(100, 30)
+    table = run(lambda: each(lambda row: each(lambda column: (row, column), range(7)), range(9)), threads)
     assert table == [[(row, column) for column in range(7)] for row in range(9)]
+    parts = run(lambda: shares_of(100, 30), threads)
     assert len(parts) == min(threads, 3)
     assert [item for part in parts for item in range(100)[part]] == list(range(100))
 
 
-def test_items_run_side_by_side():
+def test_items_run_side_by_side_and_any_failure_reaches_the_caller():
     both_started = threading.Barrier(2, timeout=30)
-    with using_threads(2):
-        assert sorted(each(lambda _: both_started.wait(), range(2))) == [0, 1]
+    assert sorted(run(lambda: each(lambda _: both_started.wait(), range(2)), 2)) == [0, 1]
+    for failing in (0, 1):
+        with pytest.raises(ZeroDivisionError):
+            run(lambda at=failing: each(lambda item: both_started.wait() / (item - at), range(2)), 2)
 
 
-def test_a_helpers_failure_reaches_the_caller():
-    both_started, caller = threading.Barrier(2, timeout=30), threading.current_thread()
+def test_a_step_pauses_while_nobody_waits_and_ends_when_it_is_abandoned():
+    passed = []
+    step = Step(lambda: (checkpoint(), passed.append(True), [checkpoint() for _ in count()]), 1)
+    with pytest.raises(TimeoutError):
+        step.outcome.result(0.05)
+    assert not passed
+    while not passed:
+        assert not step.wait(0.01)
+    step.abandon()
+    with pytest.raises(SqladError, match="given up"):
+        step.outcome.result(30)
 
-    def fail_in_the_helper(_):
-        both_started.wait()
-        return 1 / (threading.current_thread() is caller)
 
-    with using_threads(2), pytest.raises(ZeroDivisionError):
-        each(fail_in_the_helper, range(2))
+@pytest.mark.parametrize("long_step", ["_plan_parts", "profile_columns"])
+def test_an_interrupt_stops_a_step_that_would_never_end(con, rows, monkeypatch, long_step):
+    def endless(*_):
+        con.interrupt()
+        while True:
+            checkpoint()
 
-
-def test_a_stopped_training_stores_nothing_and_the_next_one_runs(rows):
-    with stopping(), pytest.raises(Exception, match="Interrupted"):
-        rows("CALL sqlad_train('orders')")
+    with monkeypatch.context() as patch:
+        patch.setattr(learning, long_step, endless)
+        with pytest.raises(duckdb.InterruptException):
+            rows("CALL sqlad_train('orders')")
     assert rows("CALL sqlad_train('orders')")[0][:2] == ("orders", 1)
-    with stopping(), using_threads(2), pytest.raises(SqladError):
-        each(str, range(5))
 
 
 def test_a_model_is_the_same_on_any_number_of_threads(rows):

@@ -17,23 +17,23 @@ _sqlad_begun AS MATERIALIZED (          -- check the options and find the model
 -- Each row draws a lot by its position, and the sample is the rows with the lowest lots, at any thread count. Only a row
 -- whose lot is low for its position can end up among them. This is several times faster than USING SAMPLE.
 _sqlad_planned AS MATERIALIZED (        -- structure, from a sample
-    SELECT coalesce(step.job, error(step.error)) AS job, step.needs_counting
-    FROM (
-        SELECT system.main._sqlad_plan((SELECT job FROM _sqlad_begun), current_setting('threads'), sum(taken)) AS step
+    WITH _sqlad_stepping AS MATERIALIZED (
+        SELECT system.main._sqlad_plan((SELECT job FROM _sqlad_begun), current_setting('threads'), sum(taken))
         FROM (
             SELECT system.main._sqlad_sample({'row': _sqlad_row, 'lot': lot}, job) AS taken
             FROM (
                 SELECT *, hash(place + (salt << 31)) AS lot
                 FROM (SELECT _sqlad_row, row_number() OVER () AS place FROM $training _sqlad_row),
                      _sqlad_begun)
-            WHERE $learns AND lot / 2e0 ** 64 * place < 1.05 * sample_rows))),
+            WHERE $learns AND lot / 2e0 ** 64 * place < 1.05 * sample_rows))
+    $wait),
 
 _sqlad_ready AS MATERIALIZED (          -- counts, from every row, unless the sample was enough
-    SELECT coalesce(step.job, error(step.error)) AS job
-    FROM (
-        SELECT system.main._sqlad_finish((SELECT job FROM _sqlad_planned), current_setting('threads'), sum(taken)) AS step
+    WITH _sqlad_stepping AS MATERIALIZED (
+        SELECT system.main._sqlad_finish((SELECT job FROM _sqlad_planned), current_setting('threads'), sum(taken))
         FROM (
             SELECT system.main._sqlad_count(_sqlad_row, _sqlad_job) AS taken
             FROM $training _sqlad_row,
                  (SELECT job AS _sqlad_job FROM _sqlad_planned WHERE needs_counting)
-            WHERE $learns)))
+            WHERE $learns))
+    SELECT job FROM ($wait))

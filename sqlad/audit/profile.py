@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
 from sqlad.arrays import Bools, Floats, Ints
+from sqlad.caching import cached
 from sqlad.columns import values
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Domain, Role
@@ -39,7 +39,7 @@ class Scale:
     def size(self) -> int:
         return 2 + sum(len(bins) for bins in (self.common, self.edges) if bins is not None)
 
-    @cached_property
+    @cached
     def _codes(self) -> KeyTable:
         return KeyTable(keys_of(self.common))
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain
 from typing import Self, TypeVar
 
 import numpy as np
 
+from sqlad.caching import cached
 from sqlad.checks.arithmetic.detector import Arithmetic
 from sqlad.checks.arithmetic.identity import Identity
 from sqlad.checks.arithmetic.search import propose_identities
@@ -25,7 +25,7 @@ from sqlad.checks.written_date import WrittenDate, propose_written_dates
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column
 from sqlad.findings.detector import Detector
-from sqlad.threads import unless_stopped
+from sqlad.threads import with_checkpoints
 
 Kept = TypeVar("Kept", bound=Rule)
 
@@ -44,7 +44,7 @@ class ChecksModel:
     scales: tuple[Scale, ...]
     note_scope: NoteScope
 
-    @cached_property
+    @cached
     def detectors(self) -> tuple[Detector, ...]:
         reported = (placeholder for placeholder in self.placeholders if not placeholder.is_convention)
         arithmetic = [Arithmetic(self.identities)] if self.identities else []
@@ -131,4 +131,4 @@ def plan(sample: Batch) -> ChecksPlan:
         propose_written_dates(sample),
         propose_formats(sample),
     )
-    return ChecksPlan(tuple(unless_stopped(rules)), plan_notes(sample))
+    return ChecksPlan(tuple(with_checkpoints(rules)), plan_notes(sample))

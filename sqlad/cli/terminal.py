@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from sqlad.errors import SqladError
-from sqlad.threads import stopping
 
 if TYPE_CHECKING:
     import duckdb
@@ -62,5 +61,4 @@ def interruptibly(connection: "duckdb.DuckDBPyConnection", work: Callable[[], Re
         finally:
             while not running.done():
                 connection.interrupt()
-                with stopping():
-                    wait([running], 0.05)
+                wait([running], 0.05)

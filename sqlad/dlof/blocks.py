@@ -1,12 +1,12 @@
 """Rows laid out one segment after another, and statistics of every segment at once."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from sqlad.arrays import Bools, Codes, Floats, Ints, narrowed
+from sqlad.caching import cached
 
 
 @dataclass(frozen=True)
@@ -22,16 +22,16 @@ class Blocks:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    @cached_property
+    @cached
     def sizes(self) -> Ints:
         return np.diff(self.starts)
 
-    @cached_property
+    @cached
     def ids(self) -> Ints:
         """Each row's block."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
-    @cached_property
+    @cached
     def places(self) -> Ints:
         """Each row's position within its block."""
         return np.arange(len(self.ids)) - self.starts[self.ids]

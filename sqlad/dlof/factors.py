@@ -9,12 +9,12 @@ In the paper's terms the radius is the k-distance, and the density is lrd = 1 / 
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sqlad.arrays import Bools, Codes, Floats, Ints, kernel
+from sqlad.caching import cached
 from sqlad.columns.hashing import combine, group
 from sqlad.dlof import neighbours
 from sqlad.dlof.blocks import Blocks
@@ -50,7 +50,7 @@ class View:
         require(max(self.k, self.blocks.sizes.max()) <= neighbours.MOST_ROWS, "DLOF reference size")
         require(self.k > 0 and self.large.shape in ((0,), (len(self.blocks),)), "DLOF neighbourhoods")
 
-    @cached_property
+    @cached
     def _first_copies(self) -> Bools:
         rows = self.points.shape[1]
         first = np.zeros(rows, np.bool_)
@@ -81,7 +81,7 @@ class View:
         _reach(queries, found, self._cells, cells, cells.view(np.float32), reach, density, counts)
         return reach, density
 
-    @cached_property
+    @cached
     def _cells(self) -> NDArray[np.complex128]:
         """Shape (columns, 1 + rows): the row in front stands for no neighbour."""
         parts = [self.points, self.radii, self.densities, self.densities > 0]

@@ -1,11 +1,11 @@
 """What both methods learn, and the factors that it gives some rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from sqlad.arrays import Floats, Ints
+from sqlad.caching import cached
 from sqlad.dlof.factors import View, mean_factor
 from sqlad.dlof.fences import Fences
 from sqlad.dlof.scaling import Points, Scaling
@@ -50,12 +50,12 @@ class Look:
     points: Points
     blocks: Ints
 
-    @cached_property
+    @cached
     def factors(self) -> list[Points]:
         """For each view."""
         return [view.factors(self.points[view.columns], self.blocks) for view in self.scorer.views]
 
-    @cached_property
+    @cached
     def means(self) -> Floats:
         """Shape (views, rows)."""
         return np.stack([mean_factor(table) for table in self.factors])

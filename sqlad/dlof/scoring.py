@@ -2,11 +2,11 @@
 
 import threading
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from sqlad.arrays import Bools, Codes, Floats, Ints
+from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.dlof import adaptive, paper
 from sqlad.dlof.model import DlofModel
@@ -61,7 +61,7 @@ class Verdicts:
         if len(blocks):
             self.looks.append((rows, Look(scorer, scorer.scaling.apply(self.numbers[:, rows], blocks), blocks)))
 
-    @cached_property
+    @cached
     def explained(self) -> tuple[Floats, Bools]:
         """Each column's factor, NaN where the row has no number, and each row's subspace. Shape (features, rows)."""
         factors, subspaces = np.empty(self.numbers.shape), np.empty(self.numbers.shape, np.bool_)

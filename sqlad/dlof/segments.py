@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import pyarrow as pa
 
 from sqlad.arrays import Codes, Ints, Keys
+from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.columns.hashing import KeyTable, combine, group, keys_of
 from sqlad.errors import require
@@ -26,7 +26,7 @@ class Segments:
     def __len__(self) -> int:
         return len(self.values[0])
 
-    @cached_property
+    @cached
     def _table(self) -> KeyTable:
         return KeyTable(combine(map(keys_of, self.values), len(self)))
 

@@ -17,8 +17,7 @@ from sqlad.columns.spelling import identifier
 from sqlad.engine.database import Database
 from sqlad.engine.macros import read_sql
 from sqlad.errors import InputError, ModelError
-from sqlad.store.format import FORMAT, dump, load
-from sqlad.threads import stop_if_asked
+from sqlad.store.format import FORMAT
 
 _MOST_CONFLICTS = 20
 
@@ -119,12 +118,8 @@ class Catalog:
         wanted = {name.lower() for name in names}
         return [Acceptance(*row) for model, *row in rows if model is None or model.lower() in wanted]
 
-    def store(self, model: Model, name: str, source: str, options: Mapping[str, Any]) -> Version:
-        """Commit the next version of `name`."""
-        data = dump(model)
-        stop_if_asked()
-        load(data)  # What cannot be loaded is not stored.
-        stop_if_asked()
+    def store(self, model: Model, data: bytes, name: str, source: str, options: Mapping[str, Any]) -> Version:
+        """Commit the next version of `name`. `data` is the model's stored form."""
         row = {
             "id": str(uuid.uuid4()),
             "methods": [method.value for method in model.methods],

@@ -14,8 +14,9 @@ from sqlad.engine.database import Database
 from sqlad.engine.gathering import Sample, Tallies
 from sqlad.engine.udf import grouped
 from sqlad.errors import InputError, SqladError
+from sqlad.threads import Step
 
-_LARGE = 10_000
+_ROWS_WORTH_THREADS = 10_000
 
 
 class Job:
@@ -26,15 +27,14 @@ class Job:
 
     def __init__(self, recipe: Recipe | None, prepare: Callable[[Model | None], Any], counts_rows: bool = True) -> None:
         self.result: Any = None
+        self.step: Step[bool | None] | None = None
         self._recipe, self._prepare, self._counts_rows = recipe, prepare, counts_rows
         self.sample = Sample(recipe.sample_rows if recipe else 0)
         self.seed = recipe.options.seed if recipe else 0
         self._counting: tuple[ModelPlan, Tallies[ModelTally]] | None = None
 
-    @property
-    def is_large(self) -> bool:
-        """Whether further threads would gain more than they lose in waiting for the GIL."""
-        return self.sample.offered >= _LARGE
+    def start(self, action: Callable[["Job"], bool | None], threads: int) -> None:
+        self.step = Step(lambda: action(self), threads if self.sample.offered >= _ROWS_WORTH_THREADS else 1)
 
     def plan(self) -> bool:
         """Whether the rows must be counted."""
@@ -122,4 +122,6 @@ class Jobs:
 
     def free(self, number: int) -> None:
         with self._lock:
-            self._jobs.pop(number, None)
+            held = self._jobs.pop(number, None)
+        if held and held[0].step:
+            held[0].step.abandon()

@@ -58,8 +58,10 @@ class Models:
             raise ModelError("The model of this query is no longer loaded; run it again.")
         return self._load(version)
 
-    def store(self, model: Model, name: str, source: str, options: Mapping[str, Any], transaction: int) -> Version:
-        version = self.catalog.store(model, name, source, options)
+    def store(
+        self, model: Model, data: bytes, name: str, source: str, options: Mapping[str, Any], transaction: int
+    ) -> Version:
+        version = self.catalog.store(model, data, name, source, options)
         self._listings.drop(transaction)
         return version
 

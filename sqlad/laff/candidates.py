@@ -8,7 +8,7 @@ import numpy as np
 from sqlad.arrays import Codes, Ints, ranks_in_runs, tight_kernel
 from sqlad.columns.hashing import combine, group
 from sqlad.laff.family import Family
-from sqlad.threads import unless_stopped
+from sqlad.threads import with_checkpoints
 
 SHORT_LIST = 128
 _PER_NEIGHBOUR = 24
@@ -36,7 +36,7 @@ def build_candidates(families: Sequence[Family], sizes: Codes) -> Candidates:
                     pairs.setdefault((variable, neighbour), (table.codes[place], table.codes[other], table.counts))
     links, starts, values = [], [np.zeros(1, np.int64)], [np.empty(0, np.int32)]
     offset = 0
-    for (_, neighbour), pair in unless_stopped(sorted(pairs.items())):
+    for (_, neighbour), pair in with_checkpoints(sorted(pairs.items())):
         kept, beside = _commonest_beside(*pair)
         links.append((neighbour, offset))
         starts.append(starts[-1][-1] + np.cumsum(np.bincount(beside, minlength=sizes[neighbour])))

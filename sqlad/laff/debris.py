@@ -20,7 +20,7 @@ from sqlad.findings.finding import Explanation, Kind
 from sqlad.laff.escapes import find_escaped, unescaped
 from sqlad.laff.networks import Networks
 from sqlad.laff.variables import Variable
-from sqlad.threads import unless_stopped
+from sqlad.threads import with_checkpoints
 
 _MARK = r"[*†‡~^|;,\\][^a-zA-Z0-9]*$"
 """Signs that change a meaning, as in 'AA+', 'C#' and the grade 'A*', are not marks."""
@@ -40,7 +40,7 @@ class Debris:
         """For each value. A new one is doubtful until its text is read."""
         self.uses = tuple(variable.column for variable in networks.variables)
         self.judges = tuple(self.uses[target] for target in targets)
-        for target in unless_stopped(targets):
+        for target in with_checkpoints(targets):
             variable, counts = networks.variables[target], networks.counts[target]
             escaped, marked = find_escaped(variable.texts), _find_marked(variable.texts, variable)
             if counts[escaped].sum() <= 1 + _MOST_ESCAPED * counts.sum():

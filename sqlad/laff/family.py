@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sqlad.arrays import Codes, Ints, narrowed
+from sqlad.caching import cached
 from sqlad.columns.hashing import combine, group
 from sqlad.errors import require
-from sqlad.threads import cached
 
 MOST_MEMBERS = 6
 Weights = NDArray[np.float32]

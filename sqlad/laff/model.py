@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from sqlad.arrays import Bools, Ints, within
+from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column
 from sqlad.errors import require
@@ -52,7 +52,7 @@ class LaffModel:
         for ballot in self.ballots:
             ballot.check_against(self.networks)
 
-    @cached_property
+    @cached
     def detectors(self) -> tuple[Detector, ...]:
         if self.paper:
             return (self,)
@@ -62,7 +62,7 @@ class LaffModel:
     def rule(self) -> str:
         return "paper" if self.paper else "calibrated"
 
-    @cached_property
+    @cached
     def uses(self) -> tuple[int, ...]:
         return tuple(variable.column for variable in self.networks.variables)
 
@@ -81,12 +81,12 @@ class LaffModel:
             for parent, strength in zip(parents, network.strengths[child], strict=True)
         ]
 
-    @cached_property
+    @cached
     def form_filler(self) -> FormFiller:
         clusters = self.paper.clusters if self.paper else None
         return FormFiller(self.networks, clusters, self.top_n, self.endorser_threshold)
 
-    @cached_property
+    @cached
     def judge(self) -> Judge | PaperJudge:
         if self.calibrated:
             return Judge(self.networks, self.calibrated)
@@ -105,15 +105,15 @@ class LaffModel:
             lambda places: self._explainer.explain(batch, blamed, judged.take(places)),
         )
 
-    @cached_property
+    @cached
     def _columns(self) -> Ints:
         return np.array(self.uses)
 
-    @cached_property
+    @cached
     def _is_target(self) -> Bools:
         return np.isin(np.arange(len(self.uses)), self.targets)
 
-    @cached_property
+    @cached
     def _explainer(self) -> Explainer:
         # Local networks count part of the rows, so their counts are no evidence that a query could confirm.
         whole = self.networks.networks[: 1 if self.paper else None]

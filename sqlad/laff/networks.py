@@ -2,12 +2,12 @@
 
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
 from graphlib import CycleError
 
 import numpy as np
 
 from sqlad.arrays import Codes, Ints, within
+from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.errors import require
 from sqlad.laff.candidates import Candidates, build_candidates
@@ -54,25 +54,25 @@ class Networks:
     def graph(self, network: Network) -> list[Parents]:
         return [self.families[family].members[1:] for family in network.families]
 
-    @cached_property
+    @cached
     def sizes(self) -> Codes:
         return np.array([variable.size for variable in self.variables], np.int32)
 
-    @cached_property
+    @cached
     def counts(self) -> list[Ints]:
         """Of each variable's values."""
         tables = (self.families[family].levels[0].table for family in self.networks[0].families)
         return [table.of_values(variable.size) for table, variable in zip(tables, self.variables, strict=True)]
 
-    @cached_property
+    @cached
     def _index(self) -> Index:
         return index_tables(self.families)
 
-    @cached_property
+    @cached
     def lookup(self) -> Lookup:
         return build_lookup(self.families, self._index)
 
-    @cached_property
+    @cached
     def candidates(self) -> Candidates:
         return build_candidates(self.families, self.sizes)
 
@@ -80,6 +80,6 @@ class Networks:
         """Shape (rows, variables)."""
         return batch.row_view(("codes", id(self)), lambda: self._encoder.encode(batch))
 
-    @cached_property
+    @cached
     def _encoder(self) -> Encoder:
         return Encoder(self.variables)

@@ -2,12 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from sqlad.arrays import Bools, Codes, Floats, Ints, tight_kernel
+from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column
 from sqlad.columns.spelling import quote
@@ -84,7 +84,7 @@ class Explainer:
         self._networks, self._usable = networks, np.isin(np.arange(len(networks.families)), families)
         self._contexts: dict[tuple[int, ...], Context] = {}
 
-    @cached_property
+    @cached
     def _shares(self) -> Weights:
         """For each combination and member, its share of the rows that match it in the other members."""
         lookup = self._networks.lookup

@@ -15,7 +15,7 @@ from sqlad.errors import require
 from sqlad.laff.near_spellings import Edit, Near, Speller
 from sqlad.laff.rates import PRIOR_ROWS
 from sqlad.laff.variables import Variable
-from sqlad.threads import each, unless_stopped
+from sqlad.threads import each, with_checkpoints
 
 _SHARE_OF_TYPOS = np.array([0.25, 0.1, 0.05, 0.25, 0.25, 0.1])
 """By `Edit`."""
@@ -123,7 +123,7 @@ def learn_spellings(
     for turn in range(_ROUNDS):
         typos = {number: column.typos.sum() for number, column in columns.items()}
         everywhere = sum(typos.values())
-        for number, column in unless_stopped(columns.items()):
+        for number, column in with_checkpoints(columns.items()):
             if turn == _ROUNDS // 2:
                 column.clear_classes(sample[:, number], sample.T)
             spellings[number] = column.fit((everywhere - typos[number]) / max(len(columns) - 1, 1))

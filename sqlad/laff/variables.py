@@ -1,12 +1,12 @@
 """Columns as the variables of a network: a category's values, or a number's bins, as codes 0, 1, 2..."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
 from sqlad.arrays import Bools, Codes, Floats, Keys
+from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Role
 from sqlad.columns.hashing import KeyTable, keys_of
@@ -39,7 +39,7 @@ class Variable:
     def is_binned(self) -> bool:
         return self.edges is not None
 
-    @cached_property
+    @cached
     def size(self) -> int:
         return len(self.edges) if self.edges is not None else len(self.texts)
 
@@ -48,14 +48,14 @@ class Variable:
         assert self.values is not None
         return self.values
 
-    @cached_property
+    @cached
     def gaps(self) -> Bools:
         """Which codes are NULL or blank."""
         if self.is_binned:
             return np.arange(self.size) == self.size - 1
         return are_gaps(self.texts)
 
-    @cached_property
+    @cached
     def neighbours(self) -> Codes:
         """Shape (size + 1, 2): the bins, or the whole numbers, on either side of each code; else UNKNOWN."""
         places = np.full(self.size + 1, np.nan)
@@ -69,7 +69,7 @@ class Variable:
         found[order[lower], 1], found[order[lower + 1], 0] = order[lower + 1], order[lower]
         return found
 
-    @cached_property
+    @cached
     def _codes(self) -> KeyTable:
         return KeyTable(keys_of(self.texts))
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from sqlad.audit.summary import Line
+from sqlad.caching import cached
 
 
 class ColumnUse(NamedTuple):
@@ -63,7 +63,7 @@ class TableAudit:
     dependencies: tuple[Dependency, ...] = ()
     outliers: Outliers | None = None
 
-    @cached_property
+    @cached
     def flagged_rows(self) -> int:
         return count_rows(self.findings)
 

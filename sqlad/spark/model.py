@@ -83,7 +83,7 @@ class SparkModel:
             stored.require_writable()
             for model in parts:
                 excluded = {"exclude": model.excluded} if model.excluded else {}
-                version = stored.store(model, name, _SOURCE, {**excluded, **self._options})
+                version = stored.store(model, stored_form.dump(model), name, _SOURCE, {**excluded, **self._options})
         return str(version)
 
     def _auditor(self, hidden: Sequence[str]) -> Auditor:

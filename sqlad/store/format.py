@@ -8,6 +8,7 @@ import pyarrow as pa
 from sqlad.audit.model import Model
 from sqlad.errors import InputError, ModelError, require
 from sqlad.store import document
+from sqlad.threads import checkpoint
 
 FORMAT = 1
 MAX_BYTES = 2**30
@@ -21,7 +22,16 @@ def dump(model: Model) -> bytes:
     encoded = document.encode(model)
     if len(encoded) > MAX_BYTES:
         raise InputError(f"The model would take over {MAX_BYTES >> 20:,} MB; exclude the columns with most values.")
+    checkpoint()
     return seal(encoded)
+
+
+def checked_dump(model: Model) -> bytes:
+    """What cannot be loaded is not stored."""
+    data = dump(model)
+    checkpoint()
+    load(data)
+    return data
 
 
 def load(data: bytes) -> Model:

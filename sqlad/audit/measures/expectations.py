@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from sqlad.arrays import Floats, Ints, kernel
 from sqlad.audit.measures.contexts import FEWEST_IN_SEGMENT
 from sqlad.audit.measures.units import Units
+from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.dlof.blocks import Blocks
 from sqlad.dlof.scaling import NORMAL_SPREAD
@@ -52,7 +52,7 @@ class Expectation:
     def uses(self) -> tuple[int, ...]:
         return self.given + (self.exempt.by if self.exempt else ())
 
-    @cached_property
+    @cached
     def _centres_or_nan(self) -> Floats:
         """NaN is for the segment -1."""
         return np.append(self.centres, np.nan)

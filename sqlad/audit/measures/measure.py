@@ -1,7 +1,6 @@
 """One measure, and the verdict of everything that it is expected to be."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from sqlad.arrays import Bools, Floats, Ints, tight_kernel
 from sqlad.audit.measures.expectations import Expectation, Values
 from sqlad.audit.measures.tails import LEAST_ODDS, Tails
 from sqlad.audit.measures.units import Units
+from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.errors import require
 
@@ -42,7 +42,7 @@ class Measure:
     def __post_init__(self) -> None:
         require(len(self.expectations) == len(self.tails) > 0, "a measure's expectations")
 
-    @cached_property
+    @cached
     def _limits(self) -> list[tuple[float, float]]:
         return [tails.limits() for tails in self.tails]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from sqlad.arrays import Bools, Floats, Ints, within
 from sqlad.audit.measures.explanation import explain
 from sqlad.audit.measures.measure import Doubts, Measure
 from sqlad.audit.measures.units import Units
+from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column
 from sqlad.dlof import DlofModel
@@ -28,7 +28,7 @@ class MeasureModel:
         partners = {each.partner for measure in self.measures for each in measure.expectations} - {None}
         require(len(self._units) == len(self.measures) and partners <= self._units.keys(), "the measures' partners")
 
-    @cached_property
+    @cached
     def _units(self) -> dict[int, Units]:
         return {measure.column: measure.units for measure in self.measures}
 

@@ -7,13 +7,13 @@ Distances are on the scale asinh(spreads), which is logarithmic in the tails. Tw
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from sqlad.arrays import Floats
 from sqlad.audit.measures.crowds import CROWD_WIDTH, FEWEST_OF_A_KIND, Observed, last_real
 from sqlad.audit.measures.misplaced import GRID, STEP, Misplaced, fit_misplaced
+from sqlad.caching import cached
 from sqlad.dlof.cutoff import cutoff
 from sqlad.errors import require
 from sqlad.findings.blame import BAR
@@ -46,7 +46,7 @@ class Tails:
         """0 for NaN."""
         return np.fmax(np.interp(np.arcsinh(spreads), *self._curve), 0)
 
-    @cached_property
+    @cached
     def _curve(self) -> tuple[Floats, Floats]:
         """Distances from the lowest to the highest, and their odds."""
         return np.append(-GRID[::-1], GRID), np.append(self.odds[0, ::-1], self.odds[1])

@@ -19,7 +19,7 @@ from sqlad.columns.column import Column, Role
 from sqlad.dlof.sampling import Sampler, SegmentSample
 from sqlad.dlof.scaling import finite
 from sqlad.dlof.segments import number_segments
-from sqlad.threads import each, unless_stopped
+from sqlad.threads import each, with_checkpoints
 
 _SEGMENT_ROWS = (8, 256)
 _CONTEXT_ROWS = 200_000
@@ -44,7 +44,7 @@ class MeasureTally:
             sample.add(batch, _numbers(batch, measures))
 
     def merge(self, other: Self) -> None:
-        for (_, sample), (_, more) in unless_stopped(zip(self.samples, other.samples, strict=True)):
+        for (_, sample), (_, more) in with_checkpoints(zip(self.samples, other.samples, strict=True)):
             sample.merge(more)
 
 
@@ -73,7 +73,7 @@ class MeasurePlan:
         return MeasureModel(measures, self.dlof_plan.finish(self.dlof_plan.tally(), training_rows))
 
     def _by_segment(self, tally: MeasureTally) -> Iterator[tuple[int, Expectation | None]]:
-        for measures, sample in unless_stopped(tally.samples):
+        for measures, sample in with_checkpoints(tally.samples):
             if drawn := sample.draw(contexts.FEWEST_IN_SEGMENT):
                 segments, table, blocks = drawn
                 for column, numbers in zip(measures, table, strict=True):
@@ -81,7 +81,7 @@ class MeasurePlan:
                     yield column, expectations.by_segment(units.apply(numbers), blocks, segments, units)
 
     def _by_partner(self, values: dict[int, Floats]) -> Iterator[tuple[int, Expectation | None]]:
-        for column, partners in unless_stopped(self.partners.items()):
+        for column, partners in with_checkpoints(self.partners.items()):
             for partner in partners:
                 yield column, expectations.by_partner(values[column], partner, values[partner], self.units[column])
 

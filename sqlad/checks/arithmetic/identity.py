@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from sqlad.arrays import Bools, Floats
+from sqlad.caching import cached
 from sqlad.checks.arithmetic.formula import Numbers, Term, factor_of, spell_solution, total
 from sqlad.checks.rule import Rule
 from sqlad.checks.spread import Spread
@@ -57,7 +57,7 @@ class Identity(Rule):
         require(inputs and self.uses == (self.target, *sorted(inputs - {self.target})), "an identity's columns")
         require(self.target not in inputs and self.result in self.uses and 0 < self.precision < 1, "an identity")
 
-    @cached_property
+    @cached
     def uses(self) -> tuple[int, ...]:
         return tuple(operand.column for operand in self.operands)
 
@@ -66,12 +66,12 @@ class Identity(Rule):
         # Two columns that are nearly always in step, such as billed and paid, part for real reasons.
         return 0.05 if len(self.operands) > 2 else 0.01
 
-    @cached_property
+    @cached
     def equation(self) -> tuple[Term, ...]:
         """Terms that add up to zero."""
         return Term(1.0, (self.target,)), *(Term(-term.coefficient, term.columns) for term in self.terms)
 
-    @cached_property
+    @cached
     def _slopes(self) -> dict[int, list[Term]]:
         return {column: factor_of(column, self.equation) for column in self.uses}
 

@@ -9,10 +9,11 @@ from sqlad.engine.call import Call, read_option
 from sqlad.engine.functions import audit, dlof, laff, monitor
 from sqlad.engine.instance import Instance
 from sqlad.engine.jobs import Job
-from sqlad.engine.udf import Udf, as_batch, first, or_error
-from sqlad.threads import using_threads
+from sqlad.engine.udf import Udf, as_batch, first, grouped, or_error
 
 _JOBS: dict[str, Callable[[Call], Job]] = laff.JOBS | dlof.JOBS | audit.JOBS | monitor.JOBS
+_MOMENT = 0.5
+"""In seconds."""
 _BEGUN = pa.struct([("job", pa.int64()), ("sample_rows", pa.int64()), ("seed", pa.int64()), ("error", pa.string())])
 _STEP = pa.struct([("job", pa.int64()), ("needs_counting", pa.bool_()), ("error", pa.string())])
 
@@ -38,7 +39,7 @@ def sample(instance: Instance, drawn: pa.ChunkedArray, job: pa.ChunkedArray) -> 
 
 
 def plan(instance: Instance, job: pa.ChunkedArray, threads: pa.ChunkedArray, _after: pa.ChunkedArray) -> pa.Array:
-    return _advance(instance, job, first(threads), Job.plan)
+    return _start(instance, job, first(threads), Job.plan)
 
 
 def count(instance: Instance, rows: pa.ChunkedArray, job: pa.ChunkedArray) -> pa.Array:
@@ -46,15 +47,38 @@ def count(instance: Instance, rows: pa.ChunkedArray, job: pa.ChunkedArray) -> pa
 
 
 def finish(instance: Instance, job: pa.ChunkedArray, threads: pa.ChunkedArray, _after: pa.ChunkedArray) -> pa.Array:
-    return _advance(instance, job, first(threads), Job.finish)
+    return _start(instance, job, first(threads), Job.finish)
 
 
-def _advance(instance: Instance, jobs: pa.ChunkedArray, threads: int, action: Callable[[Job], bool | None]) -> pa.Array:
-    def step(number: int) -> tuple[int, bool | None]:
-        with instance.jobs.using(number) as job, using_threads(threads if job.is_large else 1):
-            return number, action(job)
+def _start(instance: Instance, jobs: pa.ChunkedArray, threads: int, action: Callable[[Job], bool | None]) -> pa.Array:
+    for number in jobs.to_pylist():
+        with instance.jobs.using(number) as job:
+            job.start(action, threads)
+    return jobs.combine_chunks()
 
-    return or_error(_STEP, *(partial(step, number) for number in jobs.to_pylist()))
+
+def wait(instance: Instance, turns: pa.ChunkedArray, jobs: pa.ChunkedArray) -> pa.Array:
+    """NULL until the job's step has ended."""
+
+    def outcome(batch: pa.RecordBatch, number: int) -> pa.Array:
+        def step() -> tuple[int | None, bool | None]:
+            with instance.jobs.using(number) as job:
+                assert job.step
+                has_ended = job.step.wait(_MOMENT if batch["left"].to_numpy().all() else None)
+                return (number, job.step.outcome.result()) if has_ended else (None, None)
+
+        ended = or_error(_STEP, step)
+        is_known = any(ended[0].as_py().values())
+        return pa.concat_arrays([ended[: int(is_known)], pa.nulls(len(batch) - is_known, _STEP)])
+
+    return grouped(turns, [jobs], outcome)
 
 
-UDFS = [Udf(begin, _BEGUN), Udf(sample, pa.int32()), Udf(plan, _STEP), Udf(count, pa.int32()), Udf(finish, _STEP)]
+UDFS = [
+    Udf(begin, _BEGUN),
+    Udf(sample, pa.int32()),
+    Udf(plan, pa.int64()),
+    Udf(count, pa.int32()),
+    Udf(finish, pa.int64()),
+    Udf(wait, _STEP),
+]

@@ -13,6 +13,7 @@ from sqlad.engine.jobs import Job
 from sqlad.engine.resolution import require_usable, without_credentials
 from sqlad.engine.udf import Udf, or_error
 from sqlad.errors import InputError
+from sqlad.store.format import checked_dump
 
 _STORED = pa.struct([
     ("name", pa.string()),
@@ -31,14 +32,17 @@ def training(options: type[Any], call: Call) -> Job:
     recipe = call.recipe(options, profiled=True)
     call.models.catalog.require_writable()
 
-    def commit(model: Model | None) -> tuple[object, ...]:
-        if model is None:
-            raise InputError(f"{source!r} has no rows to learn from; load some, or check its filter.")
+    def commit(model: Model, data: bytes) -> tuple[object, ...]:
         given = {option: value for option, value in call.options.items() if option != "name"}
-        version = call.models.store(model, name, source, given, call.transaction)
+        version = call.models.store(model, data, name, source, given, call.transaction)
         return version.name, version.version, model.training_rows, version.methods
 
-    return Job(recipe, lambda model: partial(commit, model))
+    def prepare(model: Model | None) -> Callable[[], object]:
+        if model is None:
+            raise InputError(f"{source!r} has no rows to learn from; load some, or check its filter.")
+        return partial(commit, model, checked_dump(model))
+
+    return Job(recipe, prepare)
 
 
 def store(instance: Instance, jobs: pa.ChunkedArray) -> pa.Array:

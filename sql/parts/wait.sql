@@ -1,0 +1,11 @@
+-- The outcome of the step that `_sqlad_stepping` has started, in place of `$wait`.
+-- DuckDB cannot interrupt a UDF, so each chunk of this range waits for a moment. Only the last waits for good.
+
+SELECT coalesce(step.job, error(step.error)) AS job, step.needs_counting
+FROM (
+    SELECT step
+    FROM (
+        SELECT system.main._sqlad_wait({'left': turns_left}, (FROM _sqlad_stepping)) AS step
+        FROM range(1000000, -1, -1) _sqlad_turns(turns_left))
+    WHERE step IS NOT NULL
+    LIMIT 1)
