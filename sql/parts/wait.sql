@@ -5,7 +5,7 @@ SELECT coalesce(step.job, error(step.error)) AS job, step.needs_counting
 FROM (
     SELECT step
     FROM (
-        SELECT system.main._sqlad_wait({'left': turns_left}, (FROM _sqlad_stepping)) AS step
-        FROM range(1000000, -1, -1) _sqlad_turns(turns_left))
+        SELECT system.main._sqlad_wait({'left': turns_left}, job) AS step
+        FROM range(1000000, -1, -1) _sqlad_turns(turns_left), _sqlad_stepping _sqlad_stepping(job))
     WHERE step IS NOT NULL
     LIMIT 1)
