@@ -11,7 +11,8 @@ from sqlad.laff.family import Level, Smoothing, Table
 from sqlad.laff.flags import caution
 from sqlad.laff.trust import Fit, Noise, Room, Seen, fit_table
 
-_COPIED_ERRORS, _COPIED_SHARE, _COPIES_FALL_OFF = 3.0, 0.02, 2.7
+_FEW_COPIES, _FEW_COPIES_CHANCE, _MANY_COPIES_CHANCE = 4, 0.12, 0.45
+_COPIED_SHARE = 0.02
 
 
 class Rates:
@@ -84,8 +85,8 @@ class _LevelFit:
         coarser = KeyTable(combine(coarse.codes, len(coarse.counts))).find(combine(table.codes[:-1], len(counts)))
         new_below, self._contexts = coarse.counts[coarser] == 1, table.context_count
         # Copies are a few, and a small part of the rows that they could have come from.
-        falling = counts / (_COPIED_SHARE * table.totals.max(axis=0)) + _COPIES_FALL_OFF * np.log(counts)
-        as_copies = (counts > 1) * _COPIED_ERRORS / caution * np.exp(-falling)
+        by_count = np.where(counts > _FEW_COPIES, _MANY_COPIES_CHANCE / counts**2.7, _FEW_COPIES_CHANCE * (counts > 1))
+        as_copies = by_count / caution * np.exp(-counts / (_COPIED_SHARE * table.totals.max(axis=0)))
         smallness = float(max(self._contexts, 1) / max(counts.sum(), 1))
         self._seen = Seen(
             table.codes, counts, table.totals, table.contexts, coarser, new_below, as_copies, smallness, float(caution)
