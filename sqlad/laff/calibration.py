@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import compress, takewhile
+from itertools import takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from sqlad.arrays import Codes, Floats, Ints
 from sqlad.columns.hashing import combine, group
 from sqlad.laff.calibrated import CalibratedRule, Judge, Judged
 from sqlad.laff.family import Family, Holders, Network, Table
-from sqlad.laff.flags import are_flags
+from sqlad.laff.flags import is_flag
 from sqlad.laff.networks import Networks
 from sqlad.laff.rates import ErrorRates
 from sqlad.laff.smoothing import FamilyFit, Rates
@@ -52,11 +52,11 @@ class Counted(NamedTuple):
         return list(holders)
 
     def fits(self, trust: Sequence[Floats]) -> list[FamilyFit]:
-        is_flag = are_flags(self.variables, self.counts)
+        flags = np.array(list(map(is_flag, self.variables, self.counts)))
 
         def fit(family: int) -> FamilyFit:
             child = self.members[family][0]
-            return FamilyFit(self.members[family], self.tables[family], trust[child], self.is_open[child], is_flag)
+            return FamilyFit(self.members[family], self.tables[family], trust[child], self.is_open[child], flags)
 
         return each(fit, range(len(self.members)))
 
@@ -87,7 +87,7 @@ def calibrate(
         return ErrorRates(variable, counts, rows, holders[number], len(counted.variables), loses_cells[number])
 
     rates, networks = each(first_rates, range(len(holders))), None
-    fits, flags = counted.fits(trust), list(compress(rates, are_flags(counted.variables, counted.counts)))
+    fits, flags = counted.fits(trust), [rate for rate in rates if rate.is_flag]
     for turn in range(_MOST_ROUNDS):
         if turn == _FEWEST_ROUNDS // 2:
             # Errors in a column of few values are hard to see unless expected, so it starts again from its peers.

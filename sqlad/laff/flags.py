@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from sqlad.arrays import Bools, Ints
 from sqlad.laff.variables import Variable
 
 _FEW_FLAGS = 6
 
 
-def are_flags(variables: Sequence[Variable], counts: Sequence[Ints]) -> Bools:
+def is_flag(variable: Variable, counts: Ints) -> bool:
     """A few stray values do not count."""
-    return np.array([not v.is_binned and c[:2].sum() >= 0.99 * c.sum() for v, c in zip(variables, counts, strict=True)])
+    return not variable.is_binned and bool(counts[:2].sum() >= 0.99 * counts.sum())
 
 
-def caution(members: Sequence[int], is_flag: Bools) -> float:
+def caution(members: Sequence[int], flags: Bools) -> float:
     """How much likelier a real exception is in a table of these members. Among many flags, many rules hold by luck."""
-    return max(1.0, is_flag.sum() / _FEW_FLAGS) if is_flag[list(members)].all() else 1.0
+    return max(1.0, flags.sum() / _FEW_FLAGS) if flags[list(members)].all() else 1.0

@@ -24,6 +24,9 @@ _CHUNK = 50_000
 _FEWER = 3
 """A misspelling is at least this many times rarer than the value that was meant."""
 _NUMERALS = re.compile(r"[\d.,+-]")
+_CODE_LETTERS = re.compile(r"([a-z])([A-Z]{1,2}\b)")
+"""As in 'TypeA', where they are a word of their own."""
+_ROMAN = re.compile("[ivx]+")
 _WORDS = re.compile(r"[^\W_]+|[^\w\s]|_")
 
 
@@ -71,7 +74,7 @@ def _classify(wrong_forms: tuple[str, str, str], meant_forms: tuple[str, str, st
     is_letter = len(meant_bare) == 1
     if wrong_folded == meant_folded:
         return Edit.CASE_OR_SPACE, 0.1 if is_letter else 1e-5
-    wrong, meant = wrong.lower().strip(), meant.lower().strip()
+    wrong, meant = (_CODE_LETTERS.sub(r"\1 \2", text).lower().strip() for text in (wrong, meant))
     if _NUMERALS.sub("", wrong) == _NUMERALS.sub("", meant) and re.search(r"\d", meant):
         return Edit.DIGITS, 0.1
     if wrong_bare == meant_bare:
@@ -79,6 +82,8 @@ def _classify(wrong_forms: tuple[str, str, str], meant_forms: tuple[str, str, st
     # Only the words that differ count: 'grade A' and 'grade B' are no closer than 'A' and 'B'.
     others = _WORDS.findall(wrong)
     differing = [word for word in _WORDS.findall(meant) if word not in others]
+    if all(map(_ROMAN.fullmatch, set(others) ^ set(_WORDS.findall(meant)))) and differing:
+        return Edit.DIGITS, 0.1
     changed = sum(map(len, differing)) or len(meant) // 2
     distance = OSA.distance(wrong, meant)
     by_chance = max(0.3 * 0.12 ** max(changed - distance, 0), 2e-4)

@@ -5,6 +5,7 @@ import numpy as np
 from sqlad.arrays import Codes, Floats, Ints
 from sqlad.laff.attraction import attraction_rates, default_rates
 from sqlad.laff.family import Holders
+from sqlad.laff.flags import is_flag
 from sqlad.laff.unexpected import even_violation_rate, unexpected_gap_rate
 from sqlad.laff.variables import Variable
 
@@ -31,13 +32,13 @@ class ErrorRates:
         self._rows, self._prior_errors = rows, _PRIOR_ERRORS / np.sqrt(width)
         self._whole, self._attracted = np.zeros((2, variable.size + 1))
         """Those of gaps and defaults may explain all of a value's rows."""
-        self._least_swaps = 0.0
+        self._least_swaps, self.is_flag = 0.0, is_flag(variable, counts)
         if not variable.is_binned:
             gap_rate = unexpected_gap_rate(variable.gaps, counts, holders, loses_cells)
             self._whole[:-1] = np.where(variable.gaps, gap_rate, default_rates(holders, counts))
             self._attracted = attraction_rates(holders, variable.size + 1)
             if not variable.is_quantity:
-                self._least_swaps = _ERRORS_PER_SURE_ONE * even_violation_rate(counts, holders) / 2
+                self._least_swaps = _ERRORS_PER_SURE_ONE * even_violation_rate(counts, holders, self.is_flag) / 2
         counts = np.append(counts, 0)
         self._ways = np.stack([(counts > 1) / max(variable.size - 1, 1), (counts > 1) * counts / rows, counts <= 1])
         self._ceilings = _ceilings(holders, self._ways[:2])

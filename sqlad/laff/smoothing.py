@@ -28,7 +28,7 @@ class FamilyFit:
     """Holds what stays the same while the error rates are still being estimated."""
 
     def __init__(
-        self, members: tuple[int, ...], tables: Sequence[Table], value_trust: Floats, is_open: bool, is_flag: Bools
+        self, members: tuple[int, ...], tables: Sequence[Table], value_trust: Floats, is_open: bool, flags: Bools
     ) -> None:
         """`value_trust` is low for the child's values that are misspellings. An open child expects new values."""
         self.members, self._members, root = members, np.array(members), tables[0]
@@ -36,7 +36,7 @@ class FamilyFit:
         self._root, self._root_fit = _fit_root(root, trust, is_open)
         self._novelty = float(trust[root.counts == 1].sum() / max(self._rows, 1))
         self._levels = [
-            _LevelFit(coarse, fine, caution(members[: len(fine.codes)], is_flag)) for coarse, fine in pairwise(tables)
+            _LevelFit(coarse, fine, caution(members[: len(fine.codes)], flags)) for coarse, fine in pairwise(tables)
         ]
         self.errors = np.zeros((len(members), len(members)))
         """For each level and member, the errors that it surely shows."""

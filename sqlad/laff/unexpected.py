@@ -10,7 +10,7 @@ from sqlad.laff.variables import Variable
 
 _RARE = 0.002
 _TOO_MANY = 0.1
-_MOST_VIOLATIONS = 0.05
+_MOST_VIOLATIONS, _MOST_FLAG_VIOLATIONS = 0.05, 0.01
 _FEWEST_LOSING = 4
 _ODDS = 12.0
 
@@ -72,15 +72,15 @@ def _is_explained(is_odd: Bools, holders: Holders) -> bool:
     return False
 
 
-def even_violation_rate(counts: Ints, holders: Holders) -> float:
+def even_violation_rate(counts: Ints, holders: Holders, is_flag: bool) -> float:
     """The share of rows that break a nearly exact dependency, if they fall evenly over its contexts as errors do."""
-    rates = []
+    rates, most = [], _MOST_FLAG_VIOLATIONS if is_flag else _MOST_VIOLATIONS
     for table, place in holders if counts.max() <= 0.8 * counts.sum() else ():
         totals = sums(table.groups[place], table.counts)
         usual = np.zeros(len(totals), np.int64)
         np.maximum.at(usual, table.groups[place], table.counts)
         violations, totals = (totals - usual)[totals >= 3], totals[totals >= 3]
-        if totals.sum() < 0.6 * counts.sum() or violations.sum() > _MOST_VIOLATIONS * totals.sum():
+        if totals.sum() < 0.6 * counts.sum() or violations.sum() > most * totals.sum():
             continue
         expected = totals * max(violations.sum(), 1) / totals.sum()
         if ((violations - expected) ** 2 / expected).sum() <= 1.3 * len(totals) + 6:

@@ -99,8 +99,9 @@ def test_a_rare_value_that_fits_its_row_is_no_finding(found):
     )
 
 
-def test_a_word_with_a_prefix_is_no_typo(rows):
-    rows("CREATE TABLE t AS SELECT if(i < 2, 'inactive', ['active', 'new'][i % 2 + 1]) AS state FROM range(5000) r(i)")
+@pytest.mark.parametrize(("rare", "common"), [("inactive", "active"), ("GasW", "GasA"), ("Mark VI", "Mark II")])
+def test_a_prefix_a_code_letter_or_a_numeral_is_no_typo(rows, rare, common):
+    rows("CREATE TABLE t AS SELECT if(i < 4, ?, if(i % 2, ?, 'new')) AS state FROM range(5000) r(i)", rare, common)
     rows("CALL laff_train(t)")
     assert rows("SELECT count(*) FROM t WHERE laff_check(t).is_anomaly") == [(0,)]
 

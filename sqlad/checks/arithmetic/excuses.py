@@ -11,6 +11,7 @@ from sqlad.columns.classes import form_a_class
 
 _MOST_RARE_TERMS = 3
 _MOST_ROWS_ADDED = 200
+_FEWEST_LACKING, _LACKING_SHARE = 10, 0.005
 
 
 def without_excused_rows(identity: Identity, probe: Probe) -> Identity | None:
@@ -19,8 +20,13 @@ def without_excused_rows(identity: Identity, probe: Probe) -> Identity | None:
         tested, broken = identity.test(probe.sample)
         rare = _rare_column_behind(identity, probe, tested, broken)
         if rare is None:
-            stands = identity.allows(broken.sum(), tested.sum()) and not _is_a_shortfall(identity, probe, broken)
-            return identity if stands and not form_a_class(probe.sample, broken, tested, identity.uses) else None
+            is_excused = (
+                not identity.allows(broken.sum(), tested.sum())
+                or _lacks_a_part(identity, probe, tested, broken)
+                or _has_an_idle_operand(identity, probe, tested, broken)
+                or form_a_class(probe.sample, broken, tested, identity.uses)
+            )
+            return None if is_excused else identity
         fuller = _with_term_in(rare, identity, probe, broken)
         if fuller is None:
             break
@@ -28,12 +34,29 @@ def without_excused_rows(identity: Identity, probe: Probe) -> Identity | None:
     return None
 
 
-def _is_a_shortfall(identity: Identity, probe: Probe, broken: Bools) -> bool:
-    """Two columns that are equal unless one falls short of the other, as what was paid does of what was billed."""
-    if len(identity.terms) > 1 or len(identity.uses) > 2 or identity.terms[0].coefficient != 1:
+def _lacks_a_part(identity: Identity, probe: Probe, tested: Bools, broken: Bools) -> bool:
+    """A plain sum that misses on one side only has a part which the table does not hold, such as what is unpaid."""
+    if broken.sum() < 3 or any(len(term.columns) != 1 or abs(term.coefficient) != 1 for term in identity.terms):
         return False
-    misses = identity.misses(identity.numbers(probe.sample))[0][broken]
-    return len(misses) >= 3 and abs(np.sign(misses).mean()) >= 0.9
+    numbers = identity.numbers(probe.sample)
+    misses = identity.misses(numbers)[0][broken]
+    if abs(np.sign(misses).mean()) < 0.9:
+        return False
+    # In a longer sum, a few such misses may be errors, and so may those as large as a shifted decimal point makes.
+    is_small = np.abs(misses) < 0.8 * np.max([np.abs(own[broken]) for own in numbers.values()], axis=0)
+    return len(identity.uses) == 2 or bool(is_small.sum() >= max(_FEWEST_LACKING, _LACKING_SHARE * tested.sum()))
+
+
+def _has_an_idle_operand(identity: Identity, probe: Probe, tested: Bools, broken: Bools) -> bool:
+    """A column that is nearly always 1 fits into any product. It belongs only if the identity holds where it varies."""
+    numbers = identity.numbers(probe.sample)
+    for term in identity.terms:
+        counts = tested & (term.of(numbers) != 0)
+        for column in term.columns if len(term.columns) > 1 and (broken & counts).any() else ():
+            varies = counts & (numbers[column] != np.median(numbers[column][counts]))
+            if (broken & varies).sum() > 0.5 * varies.sum():
+                return True
+    return False
 
 
 def _rare_column_behind(identity: Identity, probe: Probe, tested: Bools, broken: Bools) -> int | None:
