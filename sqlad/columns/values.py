@@ -12,7 +12,7 @@ from sqlad.errors import InputError
 
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 ISO_TIME = r"^\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?Z?)?$"
-NULL_WORDS = ("", "?", "-", "--", "n/a", "#n/a", "na", "nan", "null", "\\n")
+NULL_WORDS = ("", "?", ".", "-", "--", "n/a", "#n/a", "na", "nan", "null", "\\n")
 DAY = 86_400
 MAX_VALUE_BYTES = 16 * 2**20
 

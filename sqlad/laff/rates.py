@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sqlad.arrays import Codes, Floats, Ints
+from sqlad.arrays import Bools, Codes, Floats, Ints
 from sqlad.laff.attraction import attraction_rates, default_rates
 from sqlad.laff.family import Holders
 from sqlad.laff.flags import is_flag
@@ -16,6 +16,7 @@ _PRIOR_ERRORS = 0.6
 so the bar for a finding rises with the number of cells."""
 PRIOR_ROWS = 200
 _ERRORS_PER_SURE_ONE = 1.3
+_TIMES_THE_PLACED = 10
 _MOST_SWAPPED = 0.3
 """Of a value's rows. A value is never wrong only because it is rare."""
 
@@ -42,6 +43,7 @@ class ErrorRates:
         counts = np.append(counts, 0)
         self._ways = np.stack([(counts > 1) / max(variable.size - 1, 1), (counts > 1) * counts / rows, counts <= 1])
         self._ceilings = _ceilings(holders, self._ways[:2])
+        self._is_placed = _have_a_place(holders, counts) | variable.is_binned
         self._most = _MOST_SWAPPED * counts / rows
         self.shares = np.array([_FIRST_GUESS, _FIRST_GUESS, _FIRST_GUESS / 10])
 
@@ -54,7 +56,9 @@ class ErrorRates:
     def update(self, values: Codes, errors: Floats, rows_seen: int, errors_in_tables: float) -> None:
         """`errors` is how many cells with each of `values`, among `rows_seen` rows, are surely wrong."""
         parts = np.vstack([self.shares[:, None] * self._ways[:, values], (self._attracted + self._whole)[values]])
-        found = (parts / (parts.sum(axis=0) + 1e-300) @ errors)[:-1]
+        parts = parts[:-1] / (parts.sum(axis=0) + 1e-300)
+        # A few rare values with no place of their own look like swaps. Real swaps also give the values that have one.
+        found = np.minimum(parts @ errors, _TIMES_THE_PLACED * parts @ (errors * self._is_placed[values]))
         # The first error is left out: it would vouch for its own rate, and is no sign of more outside the sample.
         found *= max(0, 1 - 1 / max(found.sum(), 1e-9)) * _ERRORS_PER_SURE_ONE * self._rows / rows_seen
         # A few errors in a large table are in its counts but not in its sample.
@@ -66,6 +70,14 @@ class ErrorRates:
 
     def lower_swaps_to(self, shares: Floats) -> None:
         self.shares[:2] = np.minimum(self.shares, shares)[:2]
+
+
+def _have_a_place(holders: Holders, counts: Ints) -> Bools:
+    """Whether a value is a usual one in some context. Lone values count too: they have a rate of their own."""
+    is_placed = counts <= 1
+    for table, place in holders:
+        is_placed[table.codes[place, (table.counts > 1) & (3 * table.counts >= table.totals[place])]] = True
+    return is_placed
 
 
 def _ceilings(holders: Holders, ways: Floats) -> Floats:

@@ -113,6 +113,15 @@ def test_cells_lost_from_every_column_are_found_but_not_rows_that_skip_them_toge
         assert rows("SELECT count(*) FROM t WHERE laff_check(t).is_anomaly") == [(expected,)]
 
 
+def test_a_new_value_is_expected_in_a_column_that_moves_with_time(rows):
+    rows("""
+        CREATE TABLE t AS SELECT DATE '2024-01-01' + (i // 20)::INT AS day, ['web', 'shop'][i % 2 + 1] AS channel,
+               ['winter', 'spring', 'summer', 'autumn'][i // 1800 + 1] AS campaign FROM range(7200) r(i);
+        CREATE VIEW past AS FROM t WHERE campaign <> 'autumn'; CALL laff_train(past)""")
+    assert rows("SELECT count(*) FROM t WHERE laff_check(t).is_anomaly") == [(0,)]
+    assert rows("SELECT laff_check({day: DATE '2024-02-01', channel: 'fax', campaign: 'winter'}).is_anomaly")[0][0]
+
+
 def test_rules_among_many_flags_may_have_real_exceptions(rows):
     """Each flag follows one of five traits, some more closely than others."""
     flags = (
