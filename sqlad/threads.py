@@ -29,7 +29,7 @@ class Step(Generic[Result]):
             _current.set(self)
             return work()
 
-        self.outcome = _start(run)
+        self.outcome = in_background(run)
         _steps.add(self)
 
     def wait(self, seconds: float | None) -> bool:
@@ -67,7 +67,7 @@ def _abandon_all() -> None:
         wait([step.outcome])
 
 
-def _start(work: Callable[[], Result]) -> Future[Result]:
+def in_background(work: Callable[[], Result]) -> Future[Result]:
     """Not in an executor, which would wait at exit for a step that has paused."""
     outcome: Future[Result] = Future()
 
@@ -118,7 +118,7 @@ def each(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Resu
     try:
         for place in with_checkpoints(places):
             while place + len(helpers) + 1 < len(listed) and step.spare_threads.acquire(blocking=False):
-                helpers.append(_start(help_out))
+                helpers.append(in_background(help_out))
             results[place] = function(listed[place])
     finally:
         # After a failure the helpers start nothing more. While this thread waits, another may take its place.

@@ -76,9 +76,6 @@ class _Moved:
     def judges(self) -> tuple[int, ...]:
         return tuple(self.places[list(self.detector.judges)].tolist())
 
-    def check_against(self, columns: Sequence[Column]) -> None:
-        self.detector.check_against([columns[place] for place in self.places])
-
     def suspect(self, batch: Batch, blamed: Bools) -> Suspicions:
         own = batch.view(("moved", id(self.columns)), lambda: Batch(batch.rows, self.columns))
         offered = self.detector.suspect(own, np.ascontiguousarray((blamed | self.hidden)[:, self.places]))

@@ -1,7 +1,7 @@
 """The life of the checks: rules are proposed from the sample, tested on all rows, and kept if they hold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from itertools import chain
 from typing import Self, TypeVar
 
@@ -54,9 +54,9 @@ class ChecksModel:
         return *reported, *dates, *arithmetic, *ranges, *texts
 
     def check_against(self, columns: Sequence[Column]) -> None:
-        for detector in (*self.placeholders, *self.detectors):
-            detector.check_against(columns)
-        self.note_scope.check_against(columns)
+        for rules in (getattr(self, field.name) for field in fields(self)):
+            for rule in rules if isinstance(rules, tuple) else [rules]:
+                rule.check_against(columns)
 
     def note_tally(self) -> NoteTally:
         """An empty tally, to be run over the table that `table_notes` is to describe."""

@@ -2,6 +2,7 @@
 
 DuckDB and Spark only drive these steps. What `finish` returns is stored, so it is a frozen dataclass of plain values,
 tuples, other such dataclasses, NumPy arrays and Arrow arrays, and its `__post_init__` checks every shape and index.
+Its `check_against(columns)` raises ModelError unless it fits the columns of the model that it is loaded with.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,7 +13,6 @@ import numpy as np
 
 from sqlad.arrays import Bools, Floats, Ints
 from sqlad.columns.batch import Batch
-from sqlad.columns.column import Column
 from sqlad.findings.finding import Explanation
 
 SAMPLE_ROWS = 50_000
@@ -45,9 +45,6 @@ class Detector(Protocol):
     @property
     def judges(self) -> tuple[int, ...]:
         """The columns that it can make findings about."""
-
-    def check_against(self, columns: Sequence[Column]) -> None:
-        """Raise ModelError unless it fits these columns."""
 
     def suspect(self, batch: Batch, blamed: Bools) -> Suspicions:
         """Each row's result depends on that row alone.

@@ -50,9 +50,6 @@ class Debris:
         parts = np.split(self._is_doubtful, self._offsets[1:])
         self._first_doubtful = np.array([part.argmax() if part.any() else len(part) for part in parts])
 
-    def check_against(self, columns: Sequence[Column]) -> None:
-        """The model that it is made from has been checked."""
-
     def suspect(self, batch: Batch, blamed: Bools) -> Suspicions:
         codes = self._networks.encode(batch)
         cells: list[tuple[int, int, str]] = []

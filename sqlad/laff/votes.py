@@ -69,9 +69,6 @@ class Vote:
         reports = sums(things, ballot.table.counts, size).astype(np.int64)
         self._result = _Result(winners, most, reports, sums(things, votes**_DECISIVENESS, size) + 1)
 
-    def check_against(self, columns: Sequence[Column]) -> None:
-        """The model that it is made from has been checked."""
-
     def suspect(self, batch: Batch, blamed: Bools) -> Suspicions:
         codes, result = self._networks.encode(batch), self._result
         values, things = codes[:, self._ballot.reported], codes[:, self._ballot.thing]

@@ -1,6 +1,5 @@
 """A model from `dlof_train` as a detector, so that the audit's functions can report its outliers."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,6 @@ import numpy as np
 from sqlad.arrays import Bools, Ints
 from sqlad.audit.measures.tails import MOST_ODDS
 from sqlad.columns.batch import Batch
-from sqlad.columns.column import Column
 from sqlad.columns.spelling import spell_number
 from sqlad.dlof import DlofModel
 from sqlad.dlof.reasons import reasons
@@ -29,9 +27,6 @@ class _Outliers:
     @property
     def judges(self) -> tuple[int, ...]:
         return self.model.judges
-
-    def check_against(self, columns: Sequence[Column]) -> None:
-        self.model.check_against(columns)
 
     def suspect(self, batch: Batch, blamed: Bools) -> Suspicions:
         """Each outlier gives one finding, on the column that its reason is about."""

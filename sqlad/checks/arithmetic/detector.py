@@ -1,6 +1,5 @@
 """Blame a broken identity on the cell that the rest of the row speaks against, and work out its exact value."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,7 +10,6 @@ from sqlad.checks.arithmetic.identity import Identity
 from sqlad.checks.arithmetic.repair import IMPOSSIBLE, weigh
 from sqlad.checks.rule import cell_text
 from sqlad.columns.batch import Batch
-from sqlad.columns.column import Column
 from sqlad.columns.spelling import spell_number
 from sqlad.findings.detector import Suspicions
 from sqlad.findings.finding import Explanation, Kind
@@ -45,10 +43,6 @@ class Arithmetic:
     @property
     def judges(self) -> tuple[int, ...]:
         return self.uses
-
-    def check_against(self, columns: Sequence[Column]) -> None:
-        for identity in self.identities:
-            identity.check_against(columns)
 
     def suspect(self, batch: Batch, blamed: Bools) -> Suspicions:
         doubtful = [identity.doubtful_rows(batch, blamed) for identity in self.identities]

@@ -5,12 +5,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from typing import Any, TypeVar
 
 import click
 
 from sqlad.cli.terminal import as_text
+from sqlad.threads import in_background
 
 Result = TypeVar("Result")
 
@@ -47,15 +48,7 @@ class Progress:
 
     def during(self, work: Callable[[], Result]) -> Result:
         """This thread only waits, so it sees Ctrl-C at once, even while a kernel compiles or a query runs."""
-        outcome: Future[Result] = Future()
-
-        def run() -> None:
-            try:
-                outcome.set_result(work())
-            except BaseException as error:
-                outcome.set_exception(error)
-
-        threading.Thread(target=run, daemon=True).start()
+        outcome = in_background(work)
         started, told = time.monotonic(), False
         try:
             while not wait([outcome], 0.1).done:
