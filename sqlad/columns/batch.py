@@ -1,6 +1,7 @@
 """Rows seen through a model's columns."""
 
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,17 +23,25 @@ class Batch:
     """
 
     def __init__(self, rows: pa.RecordBatch, columns: Sequence[Column]) -> None:
-        self.rows = rows
+        self._all_rows = rows
+        self._taken: Ints | None = None
         self.columns = columns
         self._fields = {name.lower(): field for field, name in enumerate(rows.schema.names)}
         self._views: dict[object, Any] = {}
         self._row_views: dict[object, np.ndarray] = {}
 
     def __len__(self) -> int:
-        return self.rows.num_rows
+        return self._all_rows.num_rows if self._taken is None else len(self._taken)
+
+    @property
+    def rows(self) -> pa.RecordBatch:
+        return self._all_rows if self._taken is None else self.view("rows", lambda: self._all_rows.take(self._taken))
 
     def take(self, rows: Ints) -> "Batch":
-        taken = Batch(self.rows.take(rows), self.columns)
+        """Only the columns that are read get copied."""
+        taken = copy(self)
+        taken._views = {}
+        taken._taken = rows if self._taken is None else self._taken[rows]
         taken._row_views = {name: view[rows] for name, view in self._row_views.items()}
         return taken
 
@@ -59,7 +68,10 @@ class Batch:
         field = self._fields.get(self.columns[column].name.lower())
         if field is None:
             self.require([column])
-        return values.plain(self.rows.column(field))
+        array = self._all_rows.column(field)
+        return values.plain(
+            array if self._taken is None else self.view(("taken", field), lambda: array.take(self._taken))
+        )
 
     def text(self, column: int) -> pa.StringArray:
         return self.view(("text", column), lambda: self._text(column))

@@ -51,7 +51,7 @@ class Table:
 
     @cached
     def rarest_first(self) -> Ints:
-        return np.argsort(narrowed(np.minimum(self.counts, 255)), kind="stable")
+        return np.argsort(narrowed(np.minimum(self.counts, 2**16 - 1)), kind="stable")
 
     def of_values(self, size: int) -> Ints:
         """The count of each of the child's codes."""

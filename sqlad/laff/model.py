@@ -94,8 +94,9 @@ class LaffModel:
         return PaperJudge(self.form_filler, dict(zip(self.targets, self.paper.thresholds, strict=True)))
 
     def suspect(self, batch: Batch, blamed: Bools) -> Suspicions:
-        if self.uses != tuple(range(blamed.shape[1])):
-            blamed = blamed.take(self._columns, axis=1)
+        blamed = (
+            blamed.take(self._columns, axis=1) if blamed.any() else np.zeros((len(batch), len(self.uses)), np.bool_)
+        )
         judged = self.judge.judge(batch, blamed)
         return Suspicions(
             judged.rows,

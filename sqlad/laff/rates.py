@@ -16,6 +16,8 @@ _PRIOR_ERRORS = 0.6
 so the bar for a finding rises with the number of cells."""
 PRIOR_ROWS = 200
 _ERRORS_PER_SURE_ONE = 1.3
+_SMALL_SAMPLE = 0.2
+"""Of the rows."""
 _TIMES_THE_PLACED = 10
 _MOST_SWAPPED = 0.3
 """Of a value's rows. A value is never wrong only because it is rare."""
@@ -60,7 +62,9 @@ class ErrorRates:
         # A few rare values with no place of their own look like swaps. Real swaps also give the values that have one.
         found = np.minimum(parts @ errors, _TIMES_THE_PLACED * parts @ (errors * self._is_placed[values]))
         # The first error is left out: it would vouch for its own rate, and is no sign of more outside the sample.
-        found *= max(0, 1 - 1 / max(found.sum(), 1e-9)) * _ERRORS_PER_SURE_ONE * self._rows / rows_seen
+        # In a small sample so is a standard error, or a few exceptions that it holds by luck would breed more.
+        left_out = 1 + np.sqrt(found.sum() * max(1 - rows_seen / (_SMALL_SAMPLE * self._rows), 0))
+        found *= max(0, 1 - left_out / max(found.sum(), 1e-9)) * _ERRORS_PER_SURE_ONE * self._rows / rows_seen
         # A few errors in a large table are in its counts but not in its sample.
         found[:2] += max(0, min(errors_in_tables, 3 * (self._rows / rows_seen - 1)) - found.sum()) / 2
         self.shares = (found + self._prior_errors) / (self._rows + PRIOR_ROWS)

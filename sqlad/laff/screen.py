@@ -65,12 +65,13 @@ def _fill(factors: Keys, codes: Codes, kept: Ints, shift: np.uint64, calm: Keys)
 def to_look_up(screen: Screen, codes: Codes) -> Bools:
     """Shape (families, rows), for codes of shape (rows, variables)."""
     unsure = np.empty((len(screen.members), len(codes)), np.bool_)
-    _screen(screen, np.ascontiguousarray(codes.T), np.empty(len(codes), np.uint64), unsure)
+    keys, slots = np.empty((2, len(codes)), np.uint64)
+    _screen(screen, np.ascontiguousarray(codes.T), keys, slots, unsure)
     return unsure
 
 
 @tight_kernel
-def _screen(screen: Screen, codes: Codes, keys: Keys, unsure: Bools) -> None:
+def _screen(screen: Screen, codes: Codes, keys: Keys, slots: Keys, unsure: Bools) -> None:
     for family in range(len(unsure)):
         members, factors = screen.members[family], screen.factors
         # Three members a pass. Those that a family lacks get the factor zero.
@@ -82,6 +83,9 @@ def _screen(screen: Screen, codes: Codes, keys: Keys, unsure: Bools) -> None:
                 part = a * np.uint64(one[row]) + b * np.uint64(two[row]) + c * np.uint64(three[row])
                 keys[row] = part + (keys[row] if first else np.uint64(1))
         calm, shift, result = screen.calm[screen.starts[family] :], screen.shifts[family], unsure[family]
+        # Apart from the reads, so that the comparisons are vectorized.
         for row in range(len(keys)):
-            slot, mark = calm[keys[row] >> shift], _mark(keys[row])
+            slots[row] = calm[keys[row] >> shift]
+        for row in range(len(keys)):
+            slot, mark = slots[row], _mark(keys[row])
             result[row] = (slot & _LOW_HALF != mark) & (slot >> _HALF != mark)
