@@ -44,6 +44,17 @@ def narrowed(numbers: NDArray[np.integer]) -> NDArray[np.integer]:
     return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
 
 
+def equal_neighbours(codes: NDArray[np.integer], step: int = 1) -> Ints:
+    """Shape (2, pairs): each row, and the one `step` further among the rows that have its code.
+
+    >>> equal_neighbours(np.array([1, 0, 1, 1, 0])).T.tolist()
+    [[1, 4], [0, 2], [2, 3]]
+    """
+    order = np.argsort(narrowed(codes), kind="stable")
+    pairs = np.stack([order[:-step], order[step:]])
+    return pairs.compress(codes[pairs[0]] == codes[pairs[1]], axis=1)
+
+
 def ranks_in_runs(ascending: NDArray[np.integer]) -> Ints:
     """Each element's place among those equal to it.
 

@@ -2,7 +2,7 @@
 
 from sqlad.columns import values
 from sqlad.columns.batch import Batch
-from sqlad.columns.column import Role
+from sqlad.columns.column import SET_BY_ROLES, Role
 
 _WORD = r"[^\x00-`{-~]{3}|[A-Z]{5}"
 """Small letters, or any outside ASCII; or more capitals than codes have together."""
@@ -15,7 +15,7 @@ def may_be_quoted(sample: Batch, position: int) -> bool:
     column = sample.columns[position]
     if column.role is not Role.TEXT:
         return column.role is not Role.IGNORED
-    if column.note == "set by roles":
+    if column.note == SET_BY_ROLES:
         return False
     text = sample.text(position).drop_null()
     text = text[:: len(text) // _PROBED_ROWS + 1]

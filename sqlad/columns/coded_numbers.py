@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sqlad.arrays import Codes, Ints
+from sqlad.arrays import Codes, Ints, equal_neighbours
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Domain, Role
 from sqlad.columns.hashing import group
@@ -28,7 +28,7 @@ def find_coded_numbers(sample: Batch, undecided: Sequence[int]) -> tuple[Column,
         return tuple(columns)
     sample = sample.take(np.random.default_rng(0).permutation(len(sample))[:_ROWS])
     codes = np.stack([group(sample.keys(category))[0] for category in categories])
-    pairs = [_pairs_that_agree(category) for category in codes]
+    pairs = [equal_neighbours(category) for category in codes]
     for measure in measures:
         numbers, column = sample.numbers(measure), columns[measure]
         if column.domain is Domain.INTEGER and (named := _category_named_by(numbers, codes)) is not None:
@@ -38,12 +38,6 @@ def find_coded_numbers(sample: Batch, undecided: Sequence[int]) -> tuple[Column,
             note = f"numbers fixed by {' and '.join(columns[categories[fixer]].name for fixer in fixers)}"
             columns[measure] = replace(column, role=Role.CATEGORY, note=note)
     return tuple(columns)
-
-
-def _pairs_that_agree(values: np.ndarray) -> Ints:
-    """Shape (2, pairs): rows that are next to each other among those with one value."""
-    order = np.argsort(values, kind="stable")
-    return np.stack([order[:-1], order[1:]])[:, values[order[:-1]] == values[order[1:]]]
 
 
 def _categories_that_fix(numbers: np.ndarray, codes: Codes, pairs: Sequence[Ints]) -> list[int]:

@@ -6,6 +6,9 @@ from enum import StrEnum
 
 from sqlad.errors import InputError
 
+SET_BY_ROLES = "set by roles"
+"""The `note` of a column whose role the user chose."""
+
 
 class Role(StrEnum):
     KEY = "key"

@@ -12,7 +12,7 @@ from sqlad.arrays import Floats
 from sqlad.columns import values
 from sqlad.columns.batch import Batch
 from sqlad.columns.coded_numbers import find_coded_numbers
-from sqlad.columns.column import Column, Domain, Role, position_of
+from sqlad.columns.column import SET_BY_ROLES, Column, Domain, Role, position_of
 from sqlad.columns.placeholders import mark_placeholders
 from sqlad.errors import InputError
 from sqlad.threads import each
@@ -94,7 +94,7 @@ def _with_chosen_role(column: Column, role: Role) -> Column:
         raise InputError(f"Column {column.name!r} holds nested or binary values, so it cannot be a {role}; cast it.")
     if column.domain is Domain.TEXT and role in (Role.MEASURE, Role.TIME):
         raise InputError(f"Column {column.name!r} holds text that is not a number or an ISO date; cast it first.")
-    return replace(column, role=role, note="set by roles", is_quantity=role is Role.MEASURE)
+    return replace(column, role=role, note=SET_BY_ROLES, is_quantity=role is Role.MEASURE)
 
 
 def _domain_in_text(distinct: pa.StringArray, counts: np.ndarray, chosen: Role | None) -> Domain:

@@ -128,7 +128,7 @@ def as_numbers(array: pa.Array, domain: Domain = Domain.REAL) -> Floats:
 
 
 def _parse_numbers(text: pa.StringArray) -> Floats:
-    # Most batches hold numbers alone, and the cast is five times as fast as the pattern. It also takes 'inf'.
+    # Most batches hold numbers alone, and the cast is much faster than the pattern. It also takes 'inf'.
     with suppress(pa.ArrowInvalid):
         if not np.isinf(numbers := _floats(text)).any():
             return numbers

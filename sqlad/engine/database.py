@@ -16,6 +16,10 @@ def own_cursor(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnecti
     return connection.cursor().cursor().execute("SET search_path = 'system.main'")
 
 
+def current_database(connection: duckdb.DuckDBPyConnection) -> str:
+    return connection.execute("SELECT system.main.current_database()").fetchall()[0][0]
+
+
 class Database:
     """Holds the registered connections weakly: a connection or cursor of our own would keep the file locked."""
 

@@ -9,7 +9,7 @@ import duckdb
 
 from sqlad.audit.model import Method, Model
 from sqlad.columns.spelling import identifier
-from sqlad.engine.database import own_cursor
+from sqlad.engine.database import current_database, own_cursor
 from sqlad.engine.functions import UDFS
 from sqlad.engine.instance import Instance
 from sqlad.engine.macros import create_macros, drop_macros
@@ -44,7 +44,7 @@ def register(connection: duckdb.DuckDBPyConnection, persist: bool = True) -> Non
     A writable database also gets the macros, for its cursors, and the schema `sqlad`. With `persist=False`, nothing
     is written to it until a model is trained.
     """
-    current = _current_database(connection)
+    current = current_database(connection)
     # On a cursor, so that the caller's ROLLBACK undoes nothing and the catalog is visible to our other cursors.
     with _lock, own_cursor(connection) as cursor:
         catalog = _instance(cursor, current).adopt(connection, current)
@@ -57,14 +57,14 @@ def register(connection: duckdb.DuckDBPyConnection, persist: bool = True) -> Non
 
 def unregister(connection: duckdb.DuckDBPyConnection) -> None:
     """Remove sqlad's macros from a connection and its database. The models stay, in the schema `sqlad`."""
-    current = _current_database(connection)
+    current = current_database(connection)
     with _lock, own_cursor(connection) as cursor:
         catalog = _instance(cursor, current).adopt(connection, current)
     connection.execute(drop_macros("temp") + ("" if catalog.is_read_only() else drop_macros(identifier(catalog.home))))
 
 
 def models_of(connection: duckdb.DuckDBPyConnection) -> Models:
-    current = _current_database(connection)
+    current = current_database(connection)
     with _lock, own_cursor(connection) as cursor:
         instance = _instance(cursor, current)
         instance.adopt(connection, current)
@@ -82,10 +82,6 @@ def to_pgmpy(connection: duckdb.DuckDBPyConnection, model: str) -> "DiscreteBaye
     if not stored or not stored.laff:
         raise ModelError(f"The model {model!r} has no network; train one on categorical columns with laff_train.")
     return as_pgmpy(stored.laff.networks, stored.columns)
-
-
-def _current_database(connection: duckdb.DuckDBPyConnection) -> str:
-    return connection.execute("SELECT system.main.current_database()").fetchall()[0][0]
 
 
 def _instance(cursor: duckdb.DuckDBPyConnection, home: str) -> Instance:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import takewhile
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -78,7 +77,6 @@ def calibrate(
     """`sample` has the shape (rows, variables), in random order."""
     spellings, trust = learn_spellings(counted.variables, counted.counts, may_be_mistyped, sample)
     holders, loses_cells = counted.holders(), lose_cells_at_random(counted.variables, sample)
-    each(attrgetter("totals"), (table for tables in counted.tables for table in tables[1:]))
 
     def first_rates(number: int) -> ErrorRates:
         variable, counts = counted.variables[number], counted.counts[number]

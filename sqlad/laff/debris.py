@@ -22,9 +22,10 @@ from sqlad.laff.networks import Networks
 from sqlad.laff.variables import Variable
 from sqlad.threads import with_checkpoints
 
-_MARK = r"[*†‡~^|;,\\][^a-zA-Z0-9]*$"
+_MARK = r"[*†‡~^|;,\\]"
 """Signs that change a meaning, as in 'AA+', 'C#' and the grade 'A*', are not marks."""
-_MARKED = r"(\pL\pL)[ \pP\pS]*[*†‡~^|;,\\][ \pP\pS]*$"
+_MAY_BE_MARKED = f"{_MARK}[^a-zA-Z0-9]*$"
+_MARKED = rf"(\pL\pL)[ \pP\pS]*{_MARK}[ \pP\pS]*$"
 _MOST_ESCAPED, _MOST_MARKED = 0.05, 0.01
 """Of a column's rows. Beyond these, the column is meant to hold markup, or its marks mean something."""
 _ODDS, _CONFIDENCE = 30.0, 0.98
@@ -35,9 +36,8 @@ class Debris:
 
     def __init__(self, networks: Networks, targets: Sequence[int]) -> None:
         self._networks = networks
-        self._offsets = np.cumsum(networks.sizes + 1) - (networks.sizes + 1)
-        self._is_doubtful = np.zeros((networks.sizes + 1).sum(), np.bool_)
-        """For each value. A new one is doubtful until its text is read."""
+        self._is_doubtful = [np.zeros(size + 1, np.bool_) for size in networks.sizes]
+        """For each variable and value. A new one is doubtful until its text is read."""
         self.uses = tuple(variable.column for variable in networks.variables)
         self.judges = tuple(self.uses[target] for target in targets)
         for target in with_checkpoints(targets):
@@ -45,17 +45,17 @@ class Debris:
             escaped, marked = find_escaped(variable.texts), _find_marked(variable.texts, variable)
             if counts[escaped].sum() <= 1 + _MOST_ESCAPED * counts.sum():
                 is_rare = counts[marked].sum() <= 1 + _MOST_MARKED * counts.sum()
-                doubtful = np.concatenate([escaped, marked[: len(marked) * is_rare], [variable.size]])
-                self._is_doubtful[self._offsets[target] + doubtful] = True
-        parts = np.split(self._is_doubtful, self._offsets[1:])
-        self._first_doubtful = np.array([part.argmax() if part.any() else len(part) for part in parts])
+                is_doubtful = self._is_doubtful[target]
+                is_doubtful[marked] = is_rare
+                is_doubtful[escaped] = is_doubtful[variable.size] = True
+        self._first_doubtful = np.array([part.argmax() if part.any() else len(part) for part in self._is_doubtful])
 
     def suspect(self, batch: Batch, blamed: Bools) -> Suspicions:
         codes = self._networks.encode(batch)
         cells: list[tuple[int, int, str]] = []
         for number in np.flatnonzero(codes.max(axis=0, initial=0) >= self._first_doubtful).tolist():
             variable, own = self._networks.variables[number], codes[:, number]
-            rows = np.flatnonzero(self._is_doubtful[self._offsets[number] + own] & (own >= 0))
+            rows = np.flatnonzero(self._is_doubtful[number][own] & (own >= 0))
             rows = rows[~blamed[rows, variable.column]]
             if not len(rows) or not batch.columns[variable.column].is_text:
                 continue
@@ -80,7 +80,7 @@ def _unmarked(text: pa.StringArray) -> pa.StringArray:
 def _find_marked(text: pa.StringArray, variable: Variable) -> Ints:
     """The places of the texts that are one of the variable's values with a mark after it."""
     # Compiling the whole pattern takes milliseconds.
-    places = np.flatnonzero(matches(text, _MARK))
+    places = np.flatnonzero(matches(text, _MAY_BE_MARKED))
     if len(places):
         places = places[matches(text.take(places), _MARKED)]
         places = places[variable.codes_of(keys_of(_unmarked(text.take(places)))) >= 0]

@@ -80,9 +80,9 @@ def _classify(wrong_forms: tuple[str, str, str], meant_forms: tuple[str, str, st
     if wrong_bare == meant_bare:
         return Edit.PUNCTUATION, 0.1 if is_letter else 2e-3
     # Only the words that differ count: 'grade A' and 'grade B' are no closer than 'A' and 'B'.
-    others = _WORDS.findall(wrong)
-    differing = [word for word in _WORDS.findall(meant) if word not in others]
-    if all(map(_ROMAN.fullmatch, set(others) ^ set(_WORDS.findall(meant)))) and differing:
+    words, others = _WORDS.findall(meant), _WORDS.findall(wrong)
+    differing = [word for word in words if word not in others]
+    if all(map(_ROMAN.fullmatch, set(others) ^ set(words))) and differing:
         return Edit.DIGITS, 0.1
     changed = sum(map(len, differing)) or len(meant) // 2
     distance = OSA.distance(wrong, meant)

@@ -117,7 +117,7 @@ class Explainer:
             variable, code, context = networks.variables[number], codes[row, number], known[key]
             observed, suggested = batch.text(variable.column)[row].as_py(), variable.texts[repair].as_py()
             is_lone = code >= variable.size or networks.counts[number][code] <= 1
-            kind = _kind(observed, is_typo, is_lone)
+            kind = kind_of(observed, is_typo, is_lone)
             said = reason(kind, columns[number], observed, suggested, context, copies)
             evidence = context.evidence if context.is_exact else None
             explanations.append(Explanation(kind, observed, suggested, confidence, said, context.columns, evidence))
@@ -144,7 +144,7 @@ def _cost(variable: Variable, column: Column) -> float:
     return _COST_OF_A_CONDITION * (1 + 2 * variable.is_binned) if variable.can_be_stated(column) else np.inf
 
 
-def _kind(observed: str | None, is_typo: bool, is_lone: bool) -> Kind:
+def kind_of(observed: str | None, is_typo: bool, is_lone: bool) -> Kind:
     if observed is None or not observed.strip():
         return Kind.MISSING
     return Kind.TYPO if is_typo else Kind.UNSEEN if is_lone else Kind.CONFLICT

@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 from rapidfuzz import process, utils
 from rapidfuzz.distance import Indel
 
-from sqlad.arrays import Bools, Codes, Floats, Ints, narrowed, sums
+from sqlad.arrays import Bools, Codes, Floats, Ints, equal_neighbours, sums
 from sqlad.columns.batch import Batch
 from sqlad.columns.hashing import combine, group
 from sqlad.columns.values import are_gaps
@@ -77,11 +77,10 @@ def find_reports(sample: Batch, categories: Mapping[int, int]) -> Reports | None
 
 
 def _pairs(thing: _Category, step: int) -> tuple[Ints, Ints]:
-    """Each row, and the one `step` further among the rows of its thing."""
-    order = np.argsort(narrowed(thing.codes), kind="stable")
-    rows, partners = order[:-step], order[step:]
-    same = (thing.codes[rows] == thing.codes[partners]) & thing.is_filled[rows]
-    return rows[same], partners[same]
+    """Rows about one thing. A blank is no thing."""
+    rows, partners = equal_neighbours(thing.codes, step)
+    is_named = thing.is_filled[rows]
+    return rows[is_named], partners[is_named]
 
 
 def _seldom_repeats(source: _Category, rows: Ints, partners: Ints) -> bool:

@@ -83,11 +83,11 @@ class _LevelFit:
     def __init__(self, coarse: Table, table: Table, caution: float) -> None:
         self.table, counts, totals = table, table.counts, table.totals[0]
         coarser = KeyTable(combine(coarse.codes, len(coarse.counts))).find(combine(table.codes[:-1], len(counts)))
-        new_below, self._contexts = coarse.counts[coarser] == 1, table.context_count
+        new_below = coarse.counts[coarser] == 1
         # Copies are a few, and a small part of the rows that they could have come from.
         by_count = np.where(counts > _FEW_COPIES, _MANY_COPIES_CHANCE / counts**2.7, _FEW_COPIES_CHANCE * (counts > 1))
         as_copies = by_count / caution * np.exp(-counts / (_COPIED_SHARE * table.totals.max(axis=0)))
-        smallness = float(max(self._contexts, 1) / max(counts.sum(), 1))
+        smallness = float(max(table.context_count, 1) / max(counts.sum(), 1))
         self._seen = Seen(
             table.codes, counts, table.totals, table.contexts, coarser, new_below, as_copies, smallness, float(caution)
         )
@@ -105,7 +105,7 @@ class _LevelFit:
         size = len(self.table.counts)
         trust, chances, by_others, expected, by_noise, by_reality, others = np.empty((7, size))
         fit = Fit(trust, chances, by_others, np.empty((3, size), np.float32), np.empty(size, np.uint8))
-        by_context, by_value = np.empty(self._contexts), np.empty((2, len(noise.real_shares)))
+        by_context, by_value = np.empty(self.table.context_count), np.empty((2, len(noise.real_shares)))
         room = Room(expected, by_noise, by_reality, others, by_context, by_value)
         self._escapes = fit_table(self._seen, noise, below, *self._escapes, room, fit, errors)
         # Do values that are new to the coarser table turn up in known contexts? Without cases, only if these vary.

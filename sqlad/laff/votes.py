@@ -12,10 +12,10 @@ from sqlad.columns.column import Column
 from sqlad.columns.hashing import KeyTable, combine
 from sqlad.errors import require
 from sqlad.findings.detector import Suspicions
-from sqlad.findings.finding import Evidence, Explanation, Kind
+from sqlad.findings.finding import Evidence, Explanation
 from sqlad.laff.family import Table
 from sqlad.laff.networks import Networks
-from sqlad.laff.reasons import Context, reason
+from sqlad.laff.reasons import Context, kind_of, reason
 
 _DECISIVENESS = 2.0
 """A value is the true one in proportion to this power of its votes. Sources copy each other, so it is low."""
@@ -94,7 +94,7 @@ class Vote:
         evidence = Evidence(condition, int(result.reports[thing]), int(result.votes[thing]))
         context = Context(f" with {words}", (named.name,), evidence, True)
         suggested = self._reported.texts[result.winners[thing]].as_py()
-        kind = Kind.CONFLICT if observed and observed.strip() else Kind.MISSING
+        kind = kind_of(observed, is_typo=False, is_lone=False)
         said = reason(kind, columns[self._reported.column], observed, suggested, context, int(copies))
         confidence = float(evidence.agree**_DECISIVENESS / rivals)
         return Explanation(kind, observed, suggested, confidence, said, context.columns, evidence)

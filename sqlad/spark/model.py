@@ -77,13 +77,14 @@ class SparkModel:
         """Store it as the next version of `name`, and return 'name@version'."""
         require_usable(check_option("name", name) or "")
         # A loaded name may rest on several versions. The narrower ones were the newer, and must be so again.
-        parts = sorted(map(_loaded, dict.fromkeys(self._data.values())), key=lambda model: -len(model.methods))
+        parts = sorted(dict.fromkeys(self._data.values()), key=lambda data: -len(_loaded(data).methods))
         with _opened(catalog, read_only=False) as connection:
             stored = models_of(connection).catalog
             stored.require_writable()
-            for model in parts:
+            for data in parts:
+                model = _loaded(data)
                 excluded = {"exclude": model.excluded} if model.excluded else {}
-                version = stored.store(model, stored_form.dump(model), name, _SOURCE, {**excluded, **self._options})
+                version = stored.store(model, data, name, _SOURCE, {**excluded, **self._options})
         return str(version)
 
     def _auditor(self, hidden: Sequence[str]) -> Auditor:

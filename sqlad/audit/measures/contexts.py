@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlad.arrays import Floats, Ints
+from sqlad.arrays import Floats, Ints, equal_neighbours
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Role
-from sqlad.dlof.blocks import by_group
 from sqlad.dlof.segments import number_segments
 from sqlad.findings.detector import SAMPLE_ROWS
 
@@ -74,11 +73,10 @@ def choose_categories(sample: Batch, likeness: Likeness) -> dict[tuple[int, ...]
     @cache
     def pairs(by: tuple[int, ...]) -> _Pairs:
         segments = number_segments(sample, by)[0]
-        order, sizes = by_group(segments, np.arange(len(sample))), np.bincount(segments)
-        at = np.flatnonzero(np.diff(segments[order]) == 0)
+        (rows, partners), sizes = equal_neighbours(segments), np.bincount(segments)
         # A full sample stands for a table of any size, in which every segment may be large enough.
         fewest = FEWEST_IN_SEGMENT if len(sample) < SAMPLE_ROWS else 2
-        return _Pairs(order[at], order[at + 1], sizes[sizes >= fewest].sum() / len(sample))
+        return _Pairs(rows, partners, sizes[sizes >= fewest].sum() / len(sample))
 
     alone = {category: likeness.gains(pairs((category,))) for category in categories}
     chosen: dict[tuple[int, ...], dict[int, float]] = {}

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 import sqlad
 from sqlad.columns.spelling import identifier
+from sqlad.engine.database import current_database
 from sqlad.errors import InputError
 
 # The file may be anyone's, so whatever its `sqlad.models` turns out to be can reach nothing else.
@@ -61,4 +62,4 @@ def save_models(models: pa.Table, path: Path) -> list[str]:
 
 def _catalog(connection: duckdb.DuckDBPyConnection) -> str:
     """With the database's name, since that may be sqlad too."""
-    return f"{identifier(connection.execute('SELECT system.main.current_database()').fetchall()[0][0])}.sqlad.models"
+    return f"{identifier(current_database(connection))}.sqlad.models"
