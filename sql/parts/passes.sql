@@ -20,7 +20,7 @@ _sqlad_planned AS MATERIALIZED (        -- structure, from a sample
     WITH _sqlad_stepping AS MATERIALIZED (
         SELECT system.main._sqlad_plan((SELECT job FROM _sqlad_begun), current_setting('threads'), sum(taken))
         FROM (
-            SELECT system.main._sqlad_sample({'row': _sqlad_row, 'lot': lot}, job) AS taken
+            SELECT system.main._sqlad_sample(_sqlad_row, lot, job) AS taken
             FROM (
                 SELECT *, hash(place + (salt << 31)) AS lot
                 FROM (SELECT _sqlad_row, row_number() OVER () AS place FROM $training _sqlad_row),

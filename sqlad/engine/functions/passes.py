@@ -5,6 +5,7 @@ from functools import partial
 
 import pyarrow as pa
 
+from sqlad.columns.values import plain
 from sqlad.engine.call import Call, read_option
 from sqlad.engine.functions import audit, dlof, laff, monitor
 from sqlad.engine.instance import Instance
@@ -31,10 +32,12 @@ def begin(instance: Instance, *arguments: pa.ChunkedArray) -> pa.Array:
     return or_error(_BEGUN, *(partial(step, at) for at in range(len(options))))
 
 
-def sample(instance: Instance, drawn: pa.ChunkedArray, job: pa.ChunkedArray) -> pa.Array:
+def sample(instance: Instance, rows: pa.ChunkedArray, lots: pa.ChunkedArray, job: pa.ChunkedArray) -> pa.Array:
     def add(job: Job, batch: pa.RecordBatch) -> None:
         job.sample.add(as_batch(batch["row"]), batch["lot"].to_numpy())
 
+    # Joined here, because DuckDB would set aside a second copy of a wide row to nest it.
+    drawn = pa.chunked_array([pa.StructArray.from_arrays([plain(rows), plain(lots)], ["row", "lot"])])
     return instance.jobs.apply(drawn, job, add)
 
 
