@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 import pyarrow as pa
+from numba.extending import register_jitable
 from numpy.typing import ArrayLike, NDArray
 
 Bools = NDArray[np.bool_]
@@ -18,25 +19,35 @@ Keys = NDArray[np.uint64]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _compiled(function: Function, **options: Any) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+"""A kernel allocates nothing, so it needs no reference counts."""
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop: cached on disk, and without the GIL so that DuckDB's threads run it side by side."""
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # No folder can be written to, so each process compiles for itself.
         compiled.enable_caching()
     return cast(Function, compiled)
 
 
-def kernel(function: Function) -> Function:
-    """Compile a loop: cached on disk, and without the GIL so that DuckDB's threads run it side by side."""
-    return _compiled(function)
-
-
-def tight_kernel(function: Function) -> Function:
-    """A kernel that allocates nothing, so it needs no reference counts and can be inlined into other kernels."""
-    return _compiled(function, _nrt=False, forceinline=True)
+def inlined(function: Function) -> Function:
+    """A part of a kernel. It gets no entry from Python, which would take as long to compile as the part itself."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def to_bools(mask: pa.BooleanArray) -> Bools:
     return (mask.fill_null(False) if mask.null_count else mask).to_numpy(zero_copy_only=False)
+
+
+def text_bytes(text: pa.StringArray) -> tuple[Codes, NDArray[np.uint8]]:
+    """Where each value starts, and then where the last ends; and the bytes. Both are read-only views."""
+    _, offsets, data = text.buffers()
+    starts = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset) if len(text) else np.zeros(1, np.int32)
+    characters = np.frombuffer(data or b"", np.uint8)
+    # One array type for every caller, or Numba compiles a kernel again.
+    starts.flags.writeable = characters.flags.writeable = False
+    return starts, characters
 
 
 def within(indexes: Any, size: int, lowest: int = 0) -> bool:

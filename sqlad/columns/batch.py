@@ -2,19 +2,28 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
 
-from sqlad.arrays import Floats, Ints, Keys
+from sqlad.arrays import Bools, Codes, Floats, Ints, Keys, to_bools
 from sqlad.columns import values
-from sqlad.columns.column import Column, Domain
+from sqlad.columns.column import Column, Domain, Role
 from sqlad.errors import InputError
 from sqlad.stats.hashing import keys_of
 from sqlad.text.numbers import without_trailing_zeros
 
 View = TypeVar("View")
+
+_WORTH_LISTING = 1_000
+"""In fewer rows, to find the distinct values takes longer than it saves."""
+
+
+class _Distinct(NamedTuple):
+    codes: Codes
+    texts: pa.StringArray
 
 
 class Batch:
@@ -27,7 +36,9 @@ class Batch:
         self._all_rows = rows
         self._taken: Ints | None = None
         self.columns = columns
-        self._fields = {name.lower(): field for field, name in enumerate(rows.schema.names)}
+        by_name = dict(zip(map(str.lower, rows.schema.names), rows.columns, strict=True))
+        self._arrays: list[pa.Array | None] = [by_name.get(column.name.lower()) for column in columns]
+        self._is_small = rows.get_total_buffer_size() <= values.MAX_VALUE_BYTES
         self._views: dict[object, Any] = {}
         self._row_views: dict[object, np.ndarray] = {}
 
@@ -47,7 +58,7 @@ class Batch:
         return taken
 
     def has(self, column: int) -> bool:
-        return self.columns[column].name.lower() in self._fields
+        return self._arrays[column] is not None
 
     def view(self, name: object, compute: Callable[[], View]) -> View:
         """Keep something derived from these rows for as long as the batch lives."""
@@ -61,35 +72,61 @@ class Batch:
             self._row_views[name] = compute()
         return self._row_views[name]
 
+    def random_rows(self, most: int) -> Ints:
+        """The same ones for every detector, in random order."""
+        return self.view("random rows", lambda: np.random.default_rng(0).permutation(len(self)))[:most]
+
     def require(self, columns: Iterable[int]) -> None:
         for name in (self.columns[column].name for column in columns if not self.has(column)):
             raise InputError(f"The row has no column {name!r}, which the model uses; select it or train without it.")
 
     def array(self, column: int) -> pa.Array:
-        field = self._fields.get(self.columns[column].name.lower())
-        if field is None:
+        if (array := self._arrays[column]) is None:
             self.require([column])
-        array = self._all_rows.column(field)
-        return values.plain(
-            array if self._taken is None else self.view(("taken", field), lambda: array.take(self._taken))
-        )
+        if self._taken is not None:
+            array = self.view(("taken", column), partial(pa.Array.take, array, self._taken))
+        return values.plain(array)
+
+    def is_filled(self, column: int) -> Bools:
+        """Not NULL. It is no view, and may be written to."""
+        text = self.text(column)
+        return to_bools(text.is_valid()) if text.null_count else np.ones(len(text), np.bool_)
 
     def text(self, column: int) -> pa.StringArray:
+        array = self._arrays[column]
+        if type(array) is pa.StringArray and self._taken is None and self._is_small and self.columns[column].is_text:
+            return array  # Most calls end here, and a wide table makes hundreds for each batch.
         return self.view(("text", column), lambda: self._text(column))
 
     def keys(self, column: int) -> Keys:
-        return self.view(("keys", column), lambda: keys_of(self.text(column)))
+        def compute() -> Keys:
+            listed = self._listed(column)
+            return keys_of(listed.texts).take(listed.codes) if listed else keys_of(self.text(column))
+
+        return self.view(("keys", column), compute)
+
+    def _listed(self, column: int) -> "_Distinct | None":
+        """For numbers and times, which take far longer to spell than to compare."""
+
+        def compute() -> _Distinct | None:
+            described, array = self.columns[column], self.array(column)
+            if described.role is Role.KEY or not values.can_be_listed(array):
+                return None
+            encoded = array.dictionary_encode("encode")
+            return _Distinct(encoded.indices.to_numpy(), values.as_text(encoded.dictionary))
+
+        is_worth_it = len(self) >= _WORTH_LISTING and not self.columns[column].is_text
+        return self.view(("listed", column), compute) if is_worth_it else None
 
     def keys_together(self, columns: Sequence[int]) -> Keys:
         """Shape (columns, rows). For a small batch, one call costs less than one for each column."""
 
         def compute() -> Keys:
-            keys = keys_of(pa.concat_arrays(map(self.text, columns))).reshape(len(columns), len(self))
-            self._views.update(zip((("keys", column) for column in columns), keys, strict=True))
-            return keys
+            new = [at for at in columns if ("keys", at) not in self._views and self.columns[at].is_text]
+            keys = keys_of(pa.concat_arrays(map(self.text, new))).reshape(len(new), len(self)) if new else ()
+            self._views.update(zip((("keys", column) for column in new), keys, strict=True))
+            return cast(Keys, keys) if len(new) == len(columns) else np.stack(list(map(self.keys, columns)))
 
-        if ("keys", *columns, "together") not in self._views and all(("keys", at) in self._views for at in columns):
-            return np.stack(list(map(self.keys, columns)))
         return self.view(("keys", *columns, "together"), compute)
 
     def raw_numbers(self, column: int) -> Floats:
@@ -107,6 +144,8 @@ class Batch:
         described = self.columns[column]
         if described.domain is Domain.OTHER:
             return pa.nulls(len(self), pa.string())
+        if listed := self._listed(column):
+            return listed.texts.take(listed.codes)
         array = self.array(column)
         if not isinstance(array, pa.StringArray):
             return values.as_text(array)

@@ -34,7 +34,7 @@ def find_coded_numbers(sample: Batch, undecided: Sequence[int]) -> tuple[Column,
     measures = [i for i in undecided if columns[i].role is Role.MEASURE]
     if not categories or not measures:
         return tuple(columns)
-    sample = sample.take(np.random.default_rng(0).permutation(len(sample))[:_ROWS])
+    sample = sample.take(sample.random_rows(_ROWS))
     codes = np.stack([group(sample.keys(category))[0] for category in categories])
     pairs = [equal_neighbours(category) for category in codes]
     for measure in measures:

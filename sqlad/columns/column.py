@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from sqlad.caching import cached
 from sqlad.errors import InputError
 
 SET_BY_ROLES = "set by roles"
@@ -56,7 +57,7 @@ class Column:
     placeholders: tuple[float, ...] = ()
     """Numbers that stand for "unknown", which `Batch.numbers` hides."""
 
-    @property
+    @cached
     def is_text(self) -> bool:
         """Whether it is VARCHAR, whatever the values are."""
         return self.domain is Domain.TEXT or self.held_as_text

@@ -6,6 +6,8 @@ import pyarrow.compute as pc
 
 _OFFSET_BITS = 24
 """DuckDB keeps a TIMETZ's offset below its microseconds."""
+_PLAIN = {pa.StringArray, pa.Int32Array, pa.Int64Array, pa.DoubleArray}
+"""The commonest types, which need no look."""
 
 
 def as_batch(rows: pa.StructArray) -> pa.RecordBatch:
@@ -16,7 +18,8 @@ def as_batch(rows: pa.StructArray) -> pa.RecordBatch:
 
 
 def _fields(rows: pa.StructArray) -> list[pa.Array]:
-    return [_in_default_layout(rows.field(at)) for at in range(rows.type.num_fields)]
+    fields = map(rows.field, range(rows.type.num_fields))
+    return [array if type(array) in _PLAIN else _in_default_layout(array) for array in fields]
 
 
 def _in_default_layout(array: pa.Array) -> pa.Array:

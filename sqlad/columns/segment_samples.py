@@ -58,7 +58,8 @@ class Sampler:
 
     def fitted(self, sample: Batch) -> "Sampler":
         numbers, segments = self.numbers(sample), segment_keys(sample, self.by)
-        scaled = replace(self, scaling=robust_scaling(numbers, Blocks.of_sizes([len(sample)])))
+        scaling = robust_scaling(numbers, Blocks.of_sizes([len(sample)]))
+        scaled = replace(self, scaling=replace(scaling, compressed=False))
         keys, ranks = scaled.identify(segments, numbers)
         kinds, firsts = group(keys)
         copies, codes = np.bincount(kinds), group(segments[firsts])[0]

@@ -57,6 +57,12 @@ def domain_of(array: pa.Array) -> Domain:
     return next((domain for holds, domain in _DOMAINS if holds(array.type)), Domain.OTHER)
 
 
+def can_be_listed(array: pa.Array) -> bool:
+    """Whether it holds numbers or times that Arrow can find the distinct values of."""
+    domain = domain_of(array)
+    return (domain.is_number or domain.is_time) and not pa.types.is_float16(array.type)
+
+
 def as_text(array: pa.Array) -> pa.StringArray:
     """One spelling for each value: 1, 1.0 and the DECIMAL 1.00 are all '1'."""
     if isinstance(array, pa.StringArray):

@@ -34,7 +34,7 @@ from sqlad.findings.detector import (
 )
 from sqlad.findings.finding import Explanation, Kind
 from sqlad.stats.hashing import KeyTable, keys_of
-from sqlad.text.patterns import matches
+from sqlad.text.patterns import LETTER, matches
 
 _FEWEST_COPIES = 4
 """One of the copies may be the original, so fewer flag more right cells."""
@@ -42,7 +42,7 @@ _FEWEST_LONE, _LEAST_LONE = 100, 0.85
 """The values that come once, as a number and as a share of all. Lower takes more categories for identifiers."""
 _FEWEST_VALUES, _FOR_EACH_DOUBLE = 2, 0.5
 """Values with many copies, in all and for each that comes twice. Lower takes more popular values for copied ones."""
-_SPECIFIC = r"[1-9](\D*\d){3,}\D*[1-9]|\d.*\pL.*\pL|\pL.*\d.*\d"
+_SPECIFIC = rf"[1-9](\D*\d){{3,}}\D*[1-9]|\d.*{LETTER}.*{LETTER}|{LETTER}.*\d.*\d"
 """Five significant digits, or a code or an address. Round numbers and plain names repeat for reasons of their own."""
 _MOST_TWICE, _MOST_OF_ONE = 0.06, 0.2
 """r, and the share of the rows, up to which one number can stand out. Higher flags popular values and real defaults."""

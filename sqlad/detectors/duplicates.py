@@ -102,7 +102,7 @@ class _Plan(Finished):
 
 
 def _plan(sample: Batch, settings: Settings) -> Finished:
-    probe = sample.take(np.random.default_rng(0).permutation(len(sample))[:_PROBED_ROWS])
+    probe = sample.take(sample.random_rows(_PROBED_ROWS))
     keys = tuple(at for at, c in enumerate(sample.columns) if c.role is Role.KEY and c.domain is not Domain.OTHER)
     agreeing = _agreeing(probe)
     compared = _telling_columns(agreeing, range(len(agreeing)), keys, len(sample))

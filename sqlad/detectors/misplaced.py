@@ -9,6 +9,7 @@ Only an address speaks for itself.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,7 @@ from sqlad.arrays import Bools, Codes, Ints, to_bools
 from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import SET_BY_ROLES, Column, Domain, Role
+from sqlad.columns.value_test import ValueTest
 from sqlad.columns.wording import quote
 from sqlad.errors import require
 from sqlad.findings.detector import CellCheck, Detector, Finished, Method, Part, Settings, Suspicions
@@ -26,7 +28,7 @@ from sqlad.findings.finding import Explanation, Kind
 from sqlad.findings.proof import Proof
 from sqlad.stats.hashing import KeyTable, keys_of
 from sqlad.text.gaps import are_gaps, stands_for_null
-from sqlad.text.patterns import matches
+from sqlad.text.patterns import LETTER, matches
 
 _ROWS, _FEWEST_ROWS, _MOST_COLUMNS, _MOST_TOKENS = 10_000, 50, 64, 300
 """The rows and columns that are described, and the values of each. More make a larger model, and a slower one."""
@@ -41,7 +43,7 @@ _RARE_GAPS = 0.05
 """In a column with more, a gap is no sign that its value went elsewhere."""
 _SHORTEST_VALUE = 3
 """Shorter codes mean something else in every column."""
-_ADDRESS = r"^\d+\pL?,? \S*\pL\S* \pL|\S@\S+\.\pL"
+_ADDRESS = rf"^\d+{LETTER}?,? \S*{LETTER}\S* {LETTER}|\S@\S+\.{LETTER}"
 _LISTED = 0.7
 """The share of a category's rows that common values must hold, for an address to stand out. Lower flags odd names."""
 _ODDS, _ADDRESS_ODDS = 1e6, 10.0
@@ -114,7 +116,7 @@ class Misplaced(Part):
         moved = self.displaced(some)[1]
         is_paired = np.asarray(moved.any(axis=2))
         for place in self._free_of_addresses:
-            moved[place, ~is_paired[place] & self._are_addresses(some, place)] = self.has_addresses
+            moved[place, ~is_paired[place] & self._are_addresses(some.text(self.uses[place]))] = self.has_addresses
         is_judged = np.isin(self.uses, self.judges)[:, None] & ~blamed[asked][:, self.uses].T
         places, rows = np.nonzero(moved.any(axis=2) & is_judged)
 
@@ -127,8 +129,8 @@ class Misplaced(Part):
     def displaced(self, batch: Batch) -> tuple[Bools, Bools]:
         """Each cell's homes, and those that the rest of the row bears out. Both of shape (columns, rows, homes)."""
         by_value, by_outline = np.zeros((2, len(self.uses), len(batch), len(self.uses)), np.bool_)
-        for place in range(len(self.uses)):
-            values, outlines = self._tokens(batch, place)
+        for place, column in enumerate(self.uses):
+            values, outlines = self._tokens(batch.text(column), place, batch.columns[column])
             by_value[place], by_outline[place] = self.values.homes(values, place), self.outlines.homes(outlines, place)
         keys = np.array([batch.keys(column) for column in self.uses])
         # One word in both cells, such as 'unknown', has not moved.
@@ -147,28 +149,40 @@ class Misplaced(Part):
         is_free = (self.values.shares.sum(axis=0) >= _LISTED) & ~self.has_addresses
         return np.flatnonzero(is_free).tolist() if self.has_addresses.any() else []
 
-    def _are_addresses(self, batch: Batch, place: int) -> Bools:
-        found = self.values.table.find(batch.keys(self.uses[place])) < 0
-        found[found] = matches(batch.text(self.uses[place]).filter(found), _ADDRESS)
+    def _are_addresses(self, text: pa.StringArray) -> Bools:
+        found = self.values.table.find(keys_of(text)) < 0
+        found[found] = matches(text.filter(found), _ADDRESS)
         return found
 
-    def _tokens(self, batch: Batch, place: int) -> tuple[Codes, Codes]:
+    def _tokens(self, text: pa.StringArray, place: int, column: Column) -> tuple[Codes, Codes]:
         """Each cell's value and outline, or -1. A value that is at home has no outline, nor has free text."""
-        column = self.uses[place]
-        values, outlines = self.values.table.find(batch.keys(column)), np.full(len(batch), -1, np.int32)
+        values, outlines = self.values.table.find(keys_of(text)), np.full(len(text), -1, np.int32)
         rows = np.flatnonzero(~np.append(self.values.is_home[:, place], False)[values])
-        if len(rows) and column in self.judges and batch.columns[column].role is not Role.TEXT:
-            outlines[rows] = self.outlines.table.find(keys_of(_outlines_of(batch.text(column).take(rows))))
+        if len(rows) and self.uses[place] in self.judges and column.role is not Role.TEXT:
+            outlines[rows] = self.outlines.table.find(keys_of(_outlines_of(text.take(rows))))
         return values, outlines
 
     def have_a_foreign_cell(self, batch: Batch) -> Bools:
         found = np.zeros(len(batch), np.bool_)
-        for place in map(self.uses.index, self.judges):
-            values, outlines = self._tokens(batch, place)
-            found |= self.values.is_foreign[values, place] | self.outlines.is_foreign[outlines, place]
-        for place in self._free_of_addresses:
-            found |= self._are_addresses(batch, place)
+        for place in self._open_to_strangers:
+            if place not in self._tests:
+                self._tests[place] = ValueTest(partial(self._are_foreign, place, batch.columns[self.uses[place]]))
+            found |= self._tests[place](batch, self.uses[place])
         return found
+
+    def _are_foreign(self, place: int, column: Column, text: pa.StringArray) -> Bools:
+        values, outlines = self._tokens(text, place, column)
+        found = self.values.is_foreign[values, place] | self.outlines.is_foreign[outlines, place]
+        return found | self._are_addresses(text) if place in self._free_of_addresses else found
+
+    @cached
+    def _tests(self) -> dict[int, ValueTest]:
+        return {}
+
+    @cached
+    def _open_to_strangers(self) -> list[int]:
+        has_some = self.values.is_foreign.any(axis=0) | self.outlines.is_foreign.any(axis=0)
+        return [at for at in map(self.uses.index, self.judges) if has_some[at] or at in self._free_of_addresses]
 
     def _explain(self, batch: Batch, row: int, place: int, homes: Bools) -> Explanation:
         """`homes` has the shape (columns, columns), for this row."""
@@ -238,7 +252,7 @@ def _plan(sample: Batch, _: Settings) -> Finished | None:
     judges = tuple(at for at in uses if columns[at].is_text)
     if not judges or len(uses) < 2 or len(sample) < _FEWEST_ROWS:
         return None
-    sample = sample.take(np.random.default_rng(0).permutation(len(sample))[:_ROWS])
+    sample = sample.take(sample.random_rows(_ROWS))
     gaps = [are_gaps(sample.text(at)) for at in uses]
     filled = [
         sample.text(at).filter(~own & ~stands_for_null(sample.text(at))) for at, own in zip(uses, gaps, strict=True)

@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
@@ -51,6 +52,7 @@ class Suspicions:
     clearances: Sequence[Clearance] = ()
 
     @classmethod
+    @cache
     def none(cls) -> "Suspicions":
         nowhere = np.empty(0, np.int64)
         return cls(nowhere, nowhere, np.empty(0), np.empty(0, np.bool_), lambda _: [])

@@ -29,6 +29,8 @@ from sqlad.threads import parallel_map
 
 _UNSEGMENTED_DLOF_ROWS = 10_000
 """DLOF keeps no more reference rows than this, so a larger sample would only cost time."""
+_TIMED_FIRST = 1_000_000
+"""Up to so many rows, incidents are sought in a pass of their own, which costs less than learning twice."""
 _HARMLESS_SHARE = 0.01
 """A large table is not learned again for old incidents with fewer of its rows. Lower doubles the time more often."""
 
@@ -71,14 +73,12 @@ def learn(recipe: Recipe) -> Work[Model | None]:
     timing = incidents.DETECTOR.plan(Batch(sample, rows.columns), settings) if is_audit or recipe.time else None
 
     model, timeline = None, None
-    if timing and rows.whole:  # Counted first, so that nothing is learned twice.
-        tally = timing.tally()
-        tally.add(Batch(rows.whole, rows.columns))
-        timeline = timing.finish(tally, len(rows.whole))
+    timed = {incidents.DETECTOR.tag: timing} if timing else {}
+    if timing and drawn.table_rows <= _TIMED_FIRST:
+        with_copies = replace(rows, copies_agree_in=())
+        timeline = (yield from _count_and_finish(with_copies, rows.columns, timed, drawn.of_rows)).part(Timeline)
     else:
-        model = yield from _learn_from(
-            rows, settings, drawn.of_rows, {incidents.DETECTOR.tag: timing} if timing else {}
-        )
+        model = yield from _learn_from(rows, settings, drawn.of_rows, timed)
         timeline = model.part(Timeline)
     found = incidents.review(timeline, rows.columns).incidents if isinstance(timeline, Timeline) else ()
     kept_out = [incident for incident in found if incident.is_kept_out]
@@ -135,8 +135,14 @@ def _are_worth_a_pass(kept_out: Sequence[Incident], rows: int) -> bool:
 
 def _learn_from(rows: _Rows, settings: Settings, size: int | None, more: Mapping[str, Plan[Any]]) -> Work[Model]:
     """`size` is the table's rows, if the engine knows them."""
-    recipe, columns, ordinary = rows.recipe, rows.columns, rows.ordinary
-    plans = {**_plan(Batch(rows.to_plan_from, columns), recipe, settings), **more}
+    plans = {**_plan(Batch(rows.to_plan_from, rows.columns), rows.recipe, settings), **more}
+    return (yield from _count_and_finish(rows, rows.columns, plans, size))
+
+
+def _count_and_finish(
+    rows: _Rows, columns: tuple[Column, ...], plans: Mapping[str, Plan[Any]], size: int | None
+) -> Work[Model]:
+    recipe, ordinary = rows.recipe, rows.ordinary
     # A stored model says how many rows it learned from.
     must_count = any(plan.needs_counting for plan in plans.values()) or (recipe.profiled and not size)
     if must_count and not rows.whole:

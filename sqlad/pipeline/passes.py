@@ -20,7 +20,7 @@ _SAMPLE_BYTES, _FEWEST_SAMPLE_ROWS = 128 * 2**20, 1_000
 """A sample of very large rows is cut to this size, but not below what any learning needs."""
 _HELD_BYTES = 2 * _SAMPLE_BYTES
 """The most rows that are in memory at once."""
-_COUNTED_ROWS, _COUNTED_BYTES = 16_384, 16 * 2**20
+_COUNTED_ROWS, _COUNTED_BYTES = 65_536, 16 * 2**20
 """Larger batches spread the cost of each call, and take more memory in each thread."""
 
 

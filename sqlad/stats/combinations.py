@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from sqlad.arrays import Codes, Ints, Keys, sums, tight_kernel
+from sqlad.arrays import Codes, Ints, Keys, kernel, sums
 from sqlad.stats.hashing import KeyTable, combine
 
 MOST_VALUES = 1_000_000
@@ -93,7 +93,7 @@ class Combinations:
         self.add(members, counts)
 
 
-@tight_kernel
+@kernel
 def _add_at(totals: Ints, numbers: Codes, counts: Ints) -> None:
     """`np.add.at`, without the GIL."""
     for row, number in enumerate(numbers):

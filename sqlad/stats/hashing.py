@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from sqlad.arrays import Codes, Ints, Keys, tight_kernel, to_bools
+from sqlad.arrays import Codes, Ints, Keys, inlined, kernel, to_bools
 
 NULL_KEY = np.uint64(0)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -17,13 +17,13 @@ _HALF = np.uint64(32)
 _WORD = 8
 
 
-@tight_kernel
+@inlined
 def mix(key: np.uint64) -> np.uint64:
     key = (key ^ (key >> _HALF)) * _ODD
     return key ^ (key >> np.uint64(29))
 
 
-@tight_kernel
+@kernel
 def _hash_strings(offsets: Codes, words: Keys, keys: Keys) -> None:
     """`words[i]` is the eight bytes that start at byte i."""
     for row in range(len(keys)):
@@ -59,13 +59,13 @@ def keys_of(text: pa.StringArray) -> Keys:
     return keys
 
 
-@tight_kernel
+@inlined
 def fold(combined: np.uint64, key: np.uint64) -> np.uint64:
     """Add one more member to the key of a combination, which starts at zero."""
     return mix(combined * _ODD + key + _ODD)
 
 
-@tight_kernel
+@kernel
 def _fold_all(combined: Keys, keys: Keys) -> None:
     for row in range(len(keys)):
         combined[row] = fold(combined[row], keys[row])
@@ -79,7 +79,7 @@ def combine(columns: Iterable[np.ndarray], rows: int) -> Keys:
     return combined
 
 
-@tight_kernel
+@inlined
 def _slot_of(slots: Codes, held: Keys, key: np.uint64) -> np.uint64:
     """The slot that holds `key`, or the free one where it belongs."""
     # Unsigned, so that no index is tested for being negative.
@@ -90,19 +90,19 @@ def _slot_of(slots: Codes, held: Keys, key: np.uint64) -> np.uint64:
     return slot
 
 
-@tight_kernel
+@inlined
 def number_of(slots: Codes, held: Keys, key: np.uint64) -> int:
     """In a `KeyTable` with these arrays, or -1."""
     return slots[_slot_of(slots, held, key)]
 
 
-@tight_kernel
+@kernel
 def _find_all(slots: Codes, held: Keys, keys: Keys, numbers: Codes) -> None:
     for row in range(len(keys)):
         numbers[row] = number_of(slots, held, keys[row])
 
 
-@tight_kernel
+@kernel
 def _add_all(slots: Codes, held: Keys, size: int, keys: Keys, numbers: Codes, firsts: Ints) -> int:
     before = size
     for row in range(len(keys)):

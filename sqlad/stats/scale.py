@@ -45,6 +45,9 @@ class Scaling:
         require(self.centres.ndim == 2 and self.centres.shape == self.spreads.shape, "DLOF scaling")
         require(not (self.spreads <= 0).any(), "DLOF spreads")
 
+    def of_columns(self, columns: Ints) -> "Scaling":
+        return Scaling(self.centres[columns], self.spreads[columns], self.compressed)
+
     def apply(self, numbers: Floats, blocks: Ints) -> Points:
         at = blocks if self.centres.shape[1] > 1 else slice(None)
         with np.errstate(over="ignore"):

@@ -50,4 +50,9 @@ def number_in(amount: str) -> str | None:
 
 
 def without_trailing_zeros(text: pa.StringArray) -> pa.StringArray:
-    return pc.replace_substring_regex(text, r"(\.\d*[1-9])0+$|\.0+$", r"\1")
+    """
+    >>> without_trailing_zeros(pa.array(["1.50", "2.00", "100", "1.5e10"])).to_pylist()
+    ['1.5', '2', '100', '1.5e10']
+    """
+    has_some = pc.match_substring_regex(text, r"\.\d*0$")
+    return pc.if_else(has_some, pc.ascii_rtrim(pc.ascii_rtrim(text, "0"), "."), text) if has_some.true_count else text

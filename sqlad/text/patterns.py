@@ -6,8 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlad.arrays import Bools, to_bools
+from sqlad.arrays import Bools, text_bytes, to_bools
 
+LETTER = r"[^\x00-@\[-`{-\x7f]"
+"""Or any character beyond ASCII. Arrow would take milliseconds, at every call, to compile Unicode's own class."""
 _SHORT = 24
 """In bytes."""
 
@@ -19,10 +21,9 @@ def matches(text: pa.StringArray, pattern: str) -> Bools:
 
 def matches_if_short(text: pa.StringArray, pattern: str, last: bytes, first: bytes | None = None) -> Bools:
     """A quick `matches`, for a pattern of short values whose `last` and `first` characters are among these."""
-    _, offsets, data = text.buffers()
-    if not len(text) or not data:
+    ends, characters = text_bytes(text)
+    if not len(characters):
         return matches(text, pattern)
-    ends, characters = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset), np.frombuffer(data, np.uint8)
     lengths = np.diff(ends)
     found = lengths <= _SHORT
     for allowed, places in (last, ends[1:] - 1), (first, ends[:-1]):

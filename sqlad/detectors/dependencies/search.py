@@ -38,8 +38,11 @@ class Candidate(NamedTuple):
     """If not it gets no vote, but can still contradict another dependency's exceptions."""
 
 
-def find_candidates(codes: Codes) -> list[Candidate]:
-    """`codes` has the shape (columns, rows), with the rows in random order and -1 for a gap."""
+def find_candidates(codes: Codes, is_measure: Bools) -> list[Candidate]:
+    """`codes` has the shape (columns, rows), with the rows in random order and -1 for a gap.
+
+    A measure is not tried beside a second determinant, since what it fixes there is an identity.
+    """
     width, by_row = len(codes), np.ascontiguousarray(codes.T)
     taus, reach, combined = np.zeros((width, width)), np.zeros(width), np.zeros((3, width))
     for one in range(width):
@@ -53,9 +56,9 @@ def find_candidates(codes: Codes) -> list[Candidate]:
         lucky, possible = (first == others) & (first >= 0), (first >= 0) & (others >= 0)
         marks = [_packed(each) for each in (agree, filled, lucky, possible)]
         taus[one] = _tau(*map(_count, marks))
-        if width <= _MOST_COMBINED:
+        if width <= _MOST_COMBINED and not is_measure[one]:
             both = _tau(*(_count(marks[0][:, None] & each) for each in marks))
-            both[one], both[:, one], both[np.diag_indices(width)] = 0, 0, 0
+            both[one], both[is_measure], both[:, one], both[np.diag_indices(width)] = 0, 0, 0, 0
             better = both.max(axis=0) > combined[0]
             combined[:, better] = np.array([both.max(axis=0), np.full(width, one), both.argmax(axis=0)])[:, better]
     np.fill_diagonal(taus, 0)

@@ -106,11 +106,13 @@ def plan(sample: Batch, judged: Collection[int]) -> DependencyPlan | None:
         return None
     most_rows = max(_SEARCHED_CELLS // len(used), _FEWEST_SEARCHED_ROWS)
     is_whole = len(sample) <= most_rows
-    sample = sample.take(np.random.default_rng(0).permutation(len(sample))[:most_rows])
+    sample = sample.take(sample.random_rows(most_rows))
     numbered = {at: number_segments(sample, (at,)) for at in used}
     texts = {at: sample.text(at).take(firsts) for at, (_, firsts) in numbered.items()}
     codes = np.array([np.where(are_gaps(texts[at])[own], -1, own) for at, (own, _) in numbered.items()], np.int32)
-    found = {tuple(used[at] for at in each.members): each for each in find_candidates(codes)}
+    is_measure = [column.role is Role.MEASURE for column in columns]
+    candidates = find_candidates(codes, np.array(is_measure)[used])
+    found = {tuple(used[at] for at in each.members): each for each in candidates}
 
     def in_sample(members: tuple[int, ...]) -> Sampled:
         own = np.array([numbered[member][0] for member in members])
@@ -126,8 +128,10 @@ def plan(sample: Batch, judged: Collection[int]) -> DependencyPlan | None:
     chosen = []
     for members, groups, _ in sampled:
         each = Chosen(members, signs.get(members) if members[0] in judged and found[members].is_near_the_best else None)
-        may_show_in_all = not is_whole and len(members) == 2 and found[members].tau >= NEARLY_EXACT
-        if may_show_in_all or _dependency(each, groups, columns, 0):
+        # A key's copies may lie outside the sample. An amount that seldom repeats in it names nothing.
+        may_repeat = not is_whole and not is_measure[members[1]]
+        may_show_in_all = may_repeat and len(members) == 2 and found[members].tau >= NEARLY_EXACT
+        if may_show_in_all or _dependency(each, groups, columns, 0 if may_repeat else len(sample)):
             chosen.append(each)
     return DependencyPlan(columns, chosen) if chosen else None
 

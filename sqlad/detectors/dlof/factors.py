@@ -27,6 +27,8 @@ _FINEST = 1e-6
 """The least radius of all, which keeps densities finite."""
 _TIE_QUANTILE = 0.9
 """How fast the floor for radii rises with the share of ties. Lower flags more rows beside a tied value."""
+_MOSTLY_DISTINCT = 0.9
+"""Of the reference rows. Higher looks for equal rows in more views, which costs time where there are few."""
 _CELL = np.complex128
 """Four floats that are copied as one: a value, its radius, its density, and 1 if it has a density."""
 
@@ -60,6 +62,12 @@ class View:
         first[group(combine([self.blocks.ids.view(np.uint64), *(self.points + 0).view(np.int32)], rows))[1]] = True
         return first
 
+    def leading(self, rows: int) -> "View":
+        """With at most so many reference rows of each block."""
+        kept = self.blocks.places < rows
+        points, radii, densities = (table.compress(kept, axis=1) for table in (self.points, self.radii, self.densities))
+        return replace(self, blocks=self.blocks.keep(kept), points=points, radii=radii, densities=densities)
+
     def neighbours(self, queries: Points, blocks: Ints) -> Codes:
         """`queries` has this view's columns, and is sorted by block."""
         reference = self.points, self.blocks.starts, self._first_copies
@@ -74,8 +82,16 @@ class View:
 
     def factors(self, queries: Points, blocks: Ints) -> Points:
         """NaN where the query has no value, or no neighbour that has one."""
-        reach, density = self.reach(queries, self.neighbours(queries, blocks))
-        return np.multiply(reach, density, out=reach)
+        if not self._repeats:
+            return np.multiply(*self.reach(queries, self.neighbours(queries, blocks)))
+        copies, firsts = group(combine([blocks.view(np.uint64), *queries.view(np.int32)], len(blocks)))
+        queries = queries.take(firsts, axis=1)
+        return np.multiply(*self.reach(queries, self.neighbours(queries, blocks[firsts]))).take(copies, axis=1)
+
+    @cached
+    def _repeats(self) -> bool:
+        """Whether rows are often equal in these columns, so that it pays to judge each once."""
+        return bool(self._first_copies.mean() < _MOSTLY_DISTINCT)
 
     def reach(self, queries: Points, found: Codes) -> tuple[Points, Points]:
         """The mean reachability distance to the neighbours `found`, and their mean density."""

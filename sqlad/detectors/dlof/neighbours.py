@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sqlad.arrays import Bools, Codes, Ints, kernel
+from sqlad.arrays import Bools, Codes, Ints, inlined, kernel
 from sqlad.stats.scale import Points
 
 FEWEST_PER_FOLD = 3
@@ -48,7 +48,7 @@ def two_neighbourhoods(
     return found
 
 
-@kernel
+@inlined
 def _gap(value: np.float32, other: np.float32) -> np.float32:
     gap = abs(value - other)
     return gap if gap > _ZERO else _ZERO
@@ -105,7 +105,7 @@ def _search_folds(
         low += rows
 
 
-@kernel
+@inlined
 def _select(distances: NDArray[np.float64], size: int, heap: Ints, wanted: int) -> int:
     """Put the positions of the `wanted` least finite distances into `heap`, and return how many there are."""
     held = 0

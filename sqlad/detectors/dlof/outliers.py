@@ -12,11 +12,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sqlad.arrays import Bools, Ints, within
+from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column
 from sqlad.columns.wording import spell_number
 from sqlad.detectors.dlof.adaptive import least_cutoff
-from sqlad.detectors.dlof.factors import GAP, mean_factor
+from sqlad.detectors.dlof.factors import GAP, View, mean_factor
 from sqlad.detectors.dlof.model import DlofModel
 from sqlad.detectors.dlof.reasons import reasons
 from sqlad.detectors.dlof.scorer import ScaledRows
@@ -35,6 +36,8 @@ _SHORT_TAIL = 1.02
 """How far past the least cut-off that quantile may lie. Higher reports more partitions of real, uneven data."""
 _GAP, _LEAST_GAP = 60, 2.5
 """The "many times" above: this over the squared columns, since more columns average more. Lower flags real rows."""
+_COARSE_ROWS = 128
+"""The reference rows of a first search. Fewer make it quicker, and clear fewer rows."""
 
 
 class ClearBar(NamedTuple):
@@ -95,14 +98,22 @@ class Outliers(Part):
         columns, reportable = np.array([said[at].column for at in kept], np.int64), np.ones(len(kept), np.bool_)
         return Suspicions(rows[kept], columns, odds[kept], reportable, lambda cells: [*map(explain, kept[cells])])
 
+    @cached
+    def _coarse(self) -> list[View]:
+        return [view.leading(_COARSE_ROWS) for view in self.model.whole.partitions]
+
     def _past_a_bar(self, batch: Batch, bars: Sequence[ClearBar]) -> Ints:
         """Only these partitions are searched, which is most of the cost. A row must lie within their ranges."""
-        scorer, blocks = self.model.whole, np.zeros(len(batch), np.int64)
-        points = scorer.scaling.apply(np.stack([batch.numbers(at) for at in self.judges]), blocks)
-        past = np.zeros(len(batch), np.bool_)
+        scorer, past = self.model.whole, np.zeros(len(batch), np.bool_)
         for partition, bar in bars:
-            own = points[(view := scorer.partitions[partition]).columns]
+            view, blocks = scorer.partitions[partition], np.zeros(len(batch), np.int64)
+            numbers = np.stack([batch.numbers(self.judges[at]) for at in view.columns])
+            points = scorer.scaling.of_columns(view.columns).apply(numbers, blocks)
             least, most = view.points.min(axis=1), view.points.max(axis=1, where=view.points < GAP, initial=-GAP)
-            inside = ((own > least[:, None]) & (own < most[:, None])).all(axis=0)
-            past |= inside & (mean_factor(view.factors(own, blocks)) > bar)
+            rows = np.flatnonzero(((points > least[:, None]) & (points < most[:, None])).all(axis=0))
+            # Among fewer rows the neighbours lie further off, so a row that passes there would pass among all.
+            for each in self._coarse[partition], view:
+                if len(rows):
+                    rows = rows[mean_factor(each.factors(points.take(rows, axis=1), blocks[: len(rows)])) > bar]
+            past[rows] = True
         return np.flatnonzero(past)

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from sqlad.arrays import Bools, Codes, Floats, Ints, Keys, tight_kernel, to_bools
+from sqlad.arrays import Bools, Codes, Floats, Ints, Keys, kernel, to_bools
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Role
 from sqlad.detectors.incidents.axis import HOUR
@@ -109,7 +109,7 @@ def _shapes(layout: Layout) -> dict[str, tuple[int, ...]]:
     }
 
 
-@tight_kernel
+@kernel
 def _count(slots: Codes, codes: Codes, numbers: Floats, bits: Ints, rows: Floats, sizes: Floats, low: Floats) -> None:
     """`codes` (columns, rows) are segments or -1. `numbers` and their `bits` have the shape (measures, rows)."""
     for row in range(len(slots)):

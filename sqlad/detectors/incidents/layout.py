@@ -81,6 +81,8 @@ def cell_keys(batch: Batch, column: int) -> Keys:
     if batch.columns[column].role in (Role.MEASURE, Role.TIME):
         numbers = batch.raw_numbers(column)
         return np.where(np.isnan(numbers), np.nan, numbers + 0.0).view(np.uint64)
+    if batch.columns[column].role is Role.KEY and pa.types.is_integer((array := batch.array(column)).type):
+        return array.fill_null(0).to_numpy().astype(np.uint64)
     return batch.keys(column)
 
 

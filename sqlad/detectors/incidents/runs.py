@@ -92,15 +92,16 @@ def _scan(values: Floats, weights: Floats, test: Test, cycle: int) -> Iterator[t
     ordinary, latest = np.ones(len(values), np.bool_), range(0)
     for start in (np.flatnonzero((np.abs(steps) if test.both_ways else steps) >= least_step) + 1).tolist():
         # Within a long run, its own periods are the ordinary ones.
-        past = np.arange(latest.start, start) if start in latest else np.flatnonzero(ordinary[:start])
+        past = np.arange(latest.start, start) if start in latest else ordinary[:start].nonzero()[0]
         if len(past) < (2 * _LATEST if start in latest else cycle):
             continue
         past = past[-PAST:]
         usual = median(values[past[-_LATEST:]])
         sign = -1 if test.both_ways and values[start] < usual else 1
-        excess = sign * (values - usual)
-        if excess[start] < max(test.least / 2, excess[past].max()):
+        step = sign * (values[start] - usual)
+        if step < test.least / 2 or step < (sign * (values[past] - usual)).max():
             continue
+        excess = sign * (values - usual)
         end = _end(excess, start, excess[start])
         end = _end(excess, start, median(excess[start:end]))
         level, rows = float(np.average(excess[start:end], weights=weights[start:end])), weights[start:end].sum()

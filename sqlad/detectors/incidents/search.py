@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import cast
 
 import numpy as np
 
@@ -51,6 +52,15 @@ def review(
     timeline: Timeline, columns: Sequence[Column], load: Counts | None = None, as_of: datetime | None = None
 ) -> Review:
     """Of a `load`, or without one, of the rows that the timeline was counted on."""
+    if load or as_of:
+        return _review(timeline, columns, load, as_of)
+    # Learning asks for it, and then the audit of the same rows does.
+    if "review" not in timeline.derived:
+        timeline.derived["review"] = _review(timeline, columns, None, None)
+    return cast(Review, timeline.derived["review"])
+
+
+def _review(timeline: Timeline, columns: Sequence[Column], load: Counts | None, as_of: datetime | None) -> Review:
     layout = timeline.layout
     if as_of and as_of.tzinfo:
         as_of = (as_of.astimezone(UTC) if layout.axis.is_zoned else as_of).replace(tzinfo=None)

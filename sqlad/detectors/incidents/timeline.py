@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sqlad.arrays import within
+from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column
 from sqlad.detectors.incidents.axis import choose_axis
@@ -24,6 +25,11 @@ class Timeline(Part):
 
     def __post_init__(self) -> None:
         self.counts.periods.check(self.layout)
+
+    @cached
+    def derived(self) -> dict[str, object]:
+        """What has been worked out from it. This is not stored."""
+        return {}
 
     def check_against(self, columns: Sequence[Column]) -> None:
         self.layout.check(len(columns))

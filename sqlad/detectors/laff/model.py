@@ -15,6 +15,7 @@ from sqlad.detectors.laff.evidence.reasons import Explainer
 from sqlad.detectors.laff.network.networks import Networks
 from sqlad.detectors.laff.network.variables import UNKNOWN
 from sqlad.detectors.laff.noise.direct_rates import RARE_GAPS
+from sqlad.detectors.laff.noise.odds import WORTH_A_LOOK
 from sqlad.detectors.laff.noise.rule import CalibratedRule, Judge, Judged
 from sqlad.detectors.laff.paper.form_filler import FormFiller
 from sqlad.detectors.laff.paper.rule import PaperJudge, PaperRule
@@ -94,10 +95,12 @@ class LaffModel(Part):
             blamed.take(self._columns, axis=1) if blamed.any() else np.zeros((len(batch), len(self.uses)), np.bool_)
         )
         judged = self.judge.judge(batch, blamed)
-        if self.prover and len(judged.rows):
-            rows, places = np.unique(judged.rows, return_inverse=True)
-            are_new = self.prover.witnesses.are_new_things(self._codes(batch, blamed, rows), places, judged.variables)
-            judged = judged.take(np.flatnonzero(~are_new & ~self._are_usual_gaps(batch, judged)))
+        if self.prover and len(worth_a_look := judged.rows[judged.odds >= WORTH_A_LOOK]):
+            cells = np.flatnonzero(np.isin(judged.rows, worth_a_look))
+            some, (rows, places) = judged.take(cells), np.unique(judged.rows[cells], return_inverse=True)
+            are_new = self.prover.witnesses.are_new_things(self._codes(batch, blamed, rows), places, some.variables)
+            excused = cells[are_new | self._are_usual_gaps(batch, some)]
+            judged = judged.take(np.delete(np.arange(len(judged.rows)), excused))
         return Suspicions(
             judged.rows,
             self._columns[judged.variables],

@@ -60,9 +60,9 @@ class Expectation:
     def of(self, batch: Batch, values: Values) -> tuple[Floats, Floats]:
         """Each row's centre and spread. The centre is NaN where nothing is expected of a row."""
         if self.partner is not None and self.knots is not None:
-            others = values(self.partner)
-            centres = np.interp(others, self.knots, self.centres, np.nan, np.nan)
-            spreads = np.interp(others, self.knots, self.spreads)
+            # As one complex number, so that the knots are searched once.
+            both = np.interp(values(self.partner), self.knots, self.centres + 1j * self.spreads, np.nan, np.nan)
+            centres, spreads = both.real, np.where(np.isnan(both.real), np.nan, both.imag)
         else:
             at = self.places(batch, values)
             centres, spreads = np.where(at < 0, np.nan, self.centres.take(at)), self.spreads.take(at)

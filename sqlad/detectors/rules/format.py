@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlad.arrays import Bools, to_bools
+from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Domain
+from sqlad.columns.value_test import ValueTest
 from sqlad.columns.wording import quote
 from sqlad.detectors.rules.format_learning import Values, learn_pattern
 from sqlad.detectors.rules.null_words import usual_sentinels
@@ -55,12 +58,15 @@ class Format(ColumnRule):
     most_exceptions = 0.45
     """The sample has shown that so many are typing errors."""
 
+    @cached
+    def _fits(self) -> ValueTest:
+        return ValueTest(partial(matches, pattern=self.pattern))
+
     def test(self, batch: Batch) -> tuple[Bools, Bools]:
-        text = batch.text(self.column)
-        tested, broken = to_bools(text.is_valid()), np.zeros(len(text), np.bool_)
-        rows = np.flatnonzero(tested & ~matches(text, self.pattern))
+        tested, broken = batch.is_filled(self.column), np.zeros(len(batch), np.bool_)
+        rows = np.flatnonzero(tested & ~self._fits(batch, self.column))
         if len(rows):
-            odd = text.take(rows)
+            odd = batch.text(self.column).take(rows)
             is_usual = to_bools(pc.is_in(odd, pa.array(self.words, pa.string())))
             tested[rows] = broken[rows] = ~stands_for_null(odd) & ~is_usual
         return tested, broken

@@ -11,8 +11,10 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from sqlad.arrays import Bools, to_bools
+from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import SET_BY_ROLES, Column, Domain, Role
+from sqlad.columns.value_test import ValueTest
 from sqlad.columns.wording import quote
 from sqlad.detectors.rules.rule import ColumnRule, offer_cells
 from sqlad.detectors.rules.rule_set import RuleSet, rule_detector
@@ -56,12 +58,16 @@ class InDomain(ColumnRule):
     def domain(self) -> KnownDomain:
         return DOMAINS[self.tag]
 
+    @cached
+    def _is_valid(self) -> ValueTest:
+        return ValueTest(self.domain.valid)
+
     def _valid(self, batch: Batch) -> Bools:
-        return batch.row_view(("valid", self.column, self.tag), lambda: self.domain.valid(batch.text(self.column)))
+        return batch.row_view(("valid", self.column, self.tag), lambda: self._is_valid(batch, self.column))
 
     def test(self, batch: Batch) -> tuple[Bools, Bools]:
         text, valid = batch.text(self.column), self._valid(batch)
-        broken = to_bools(text.is_valid()) & ~valid
+        broken = batch.is_filled(self.column) & ~valid
         if broken.any():
             odd = text.filter(broken).dictionary_encode()
             broken[broken] = self._are_wrong(odd.dictionary)[odd.indices.to_numpy()]

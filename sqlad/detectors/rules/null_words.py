@@ -6,6 +6,7 @@ A column's usual way to say so gets a remark. A rare one, or a rival of the usua
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +15,9 @@ import pyarrow.compute as pc
 from sqlad.arrays import Bools, to_bools
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column
+from sqlad.columns.value_test import ValueTest
 from sqlad.columns.wording import quote
-from sqlad.detectors.rules.rule import ColumnRule, Convention, offer_cells, random_rows, value_counts
+from sqlad.detectors.rules.rule import ColumnRule, Convention, offer_cells, value_counts
 from sqlad.detectors.rules.rule_set import RuleSet, rule_detector
 from sqlad.findings.detector import LearnedRule, Suspicions
 from sqlad.findings.finding import Explanation, Kind
@@ -32,6 +34,7 @@ _RIVAL = 0.1
 """A word for NULL is a rival up to this share of the rows that have the usual one. Higher flags second habits."""
 _ODDS = 25.0
 """Enough to explain a cell before a check that says only that its shape is odd."""
+_AMONG_CODES, _AMONG_QUANTITIES = ValueTest(are_sentinels), ValueTest(partial(are_sentinels, with_digits=False))
 
 
 @dataclass(frozen=True)
@@ -123,12 +126,12 @@ def _counts(sample: Batch, position: int) -> dict[str, int]:
 
 
 def _sentinels(batch: Batch, position: int) -> Bools:
-    with_digits = not batch.columns[position].is_quantity
-    return batch.row_view(("sentinels", position), lambda: are_sentinels(batch.text(position), with_digits))
+    test = _AMONG_QUANTITIES if batch.columns[position].is_quantity else _AMONG_CODES
+    return batch.row_view(("sentinels", position), lambda: test(batch, position))
 
 
 def propose_null_words(sample: Batch) -> Iterator[NullWords]:
-    probe = sample.take(random_rows(sample, _PROBED_ROWS))
+    probe = sample.take(sample.random_rows(_PROBED_ROWS))
     for position, column in enumerate(sample.columns):
         if column.is_text:
             others = probe.text(position).unique().drop_null()

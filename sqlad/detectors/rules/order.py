@@ -13,7 +13,7 @@ from sqlad.columns.placeholders import YEAR
 from sqlad.columns.segments import form_a_class
 from sqlad.detectors.rules.arithmetic.detector import identities_in
 from sqlad.detectors.rules.pair import PairRule, comparable_dates, date_pairs, spell_duration
-from sqlad.detectors.rules.rule import cell_text, offer, random_rows
+from sqlad.detectors.rules.rule import cell_text, offer
 from sqlad.detectors.rules.rule_set import RuleSet, rule_detector
 from sqlad.detectors.rules.spread import spread_of
 from sqlad.findings.detector import LearnedRule, Suspicions
@@ -98,7 +98,7 @@ def _seldom_crossing(sample: Batch, columns: Sequence[int]) -> Iterator[tuple[in
     """Pairs that keep an order within a row, although their ranges overlap so that chance would often break it."""
     if len(columns) < 2 or len(sample) < _FEWEST_ROWS[False]:
         return
-    rows = random_rows(sample, _SCREENED_ROWS)
+    rows = sample.random_rows(_SCREENED_ROWS)
     numbers = np.stack([sample.numbers(column)[rows] for column in columns])
     strangers = np.roll(numbers, 1, axis=1)
     crossed, by_chance = (np.stack([(own > rest).mean(axis=1) for own in numbers]) for rest in (numbers, strangers))

@@ -135,6 +135,8 @@ def offer_cells(
     defers: bool = False,
 ) -> Suspicions:
     """Suspect one column. `explain` takes a row of the batch and the text of its cell."""
+    if not len(rows):
+        return Suspicions.none()
     return Suspicions(
         rows,
         np.full(len(rows), column, np.int64),
@@ -143,11 +145,6 @@ def offer_cells(
         lambda cells: list(map(explain, rows[cells].tolist(), batch.take(rows[cells]).text(column).to_pylist())),
         defers,
     )
-
-
-def random_rows(sample: Batch, most: int) -> Ints:
-    """The same ones for every check, in random order."""
-    return sample.view("random rows", lambda: np.random.default_rng(0).permutation(len(sample)))[:most]
 
 
 def cell_text(batch: Batch, row: int, column: int) -> str:

@@ -5,17 +5,20 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlad.arrays import Bools, to_bools
+from sqlad.arrays import Bools
+from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Domain, Role
+from sqlad.columns.value_test import ValueTest
 from sqlad.columns.wording import quote
-from sqlad.detectors.rules.rule import ColumnRule, offer_cells, random_rows
+from sqlad.detectors.rules.rule import ColumnRule, offer_cells
 from sqlad.detectors.rules.rule_set import RuleSet, rule_detector
 from sqlad.errors import require
 from sqlad.findings.detector import LearnedRule, Suspicions
@@ -98,10 +101,14 @@ class Undamaged(ColumnRule):
             sought.append(_Damage(pattern, _DIGITS, cause, lambda text: text.zfill(self.digits)))
         return sought
 
-    def test(self, batch: Batch) -> tuple[Bools, Bools]:
-        text, sought = batch.text(self.column), self._sought()
+    @cached
+    def _is_damaged(self) -> ValueTest:
+        sought = self._sought()
         pattern, last = "|".join(each.pattern for each in sought), b"".join(each.last for each in sought)
-        return to_bools(text.is_valid()), matches_if_short(text, pattern, last)
+        return ValueTest(partial(matches_if_short, pattern=pattern, last=last))
+
+    def test(self, batch: Batch) -> tuple[Bools, Bools]:
+        return batch.is_filled(self.column), self._is_damaged(batch, self.column)
 
     def suspect(self, batch: Batch, blamed: Bools) -> Suspicions:
         column = batch.columns[self.column]
@@ -164,7 +171,7 @@ def _padded_digits(column: Column, text: pa.StringArray) -> int:
 
 
 def propose_damage(sample: Batch) -> Iterator[Undamaged]:
-    probe = sample.take(random_rows(sample, _PROBED_ROWS))
+    probe = sample.take(sample.random_rows(_PROBED_ROWS))
     for position, column in enumerate(sample.columns):
         if column.is_text or (column.domain is Domain.INTEGER and re.search(_FIVE_DIGIT_NAMES, column.name)):
             text = probe.text(position).drop_null()

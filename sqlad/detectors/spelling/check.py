@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from sqlad.arrays import Bools, Codes, Ints, Keys, tight_kernel, to_bools, within
+from sqlad.arrays import Bools, Codes, Ints, Keys, kernel, within
 from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Role
@@ -67,8 +67,10 @@ class TableSpelling(Part):
 
     def suspect(self, batch: Batch, blamed: Bools) -> Suspicions:
         doubts = batch.row_view(("spelling", id(self)), lambda: self._doubts(batch))
+        if not len(doubted := doubts.nonzero()[0]):
+            return Suspicions.none()
         by_column: dict[int, list[tuple[int, Doubt]]] = {}
-        for row in np.flatnonzero(doubts).tolist():
+        for row in doubted.tolist():
             for number, doubt in doubts[row]:
                 if not blamed[row, self.columns[number].column]:
                     by_column.setdefault(number, []).append((row, doubt))
@@ -103,8 +105,10 @@ class TableSpelling(Part):
         for number, spelling in enumerate(self.columns):
             if spelling.column in unclear or (not spelling.values and batch.has(spelling.column)):
                 text = batch.text(spelling.column)
-                rows: Ints = np.flatnonzero(unclear[spelling.column] if spelling.values else to_bools(text.is_valid()))
-                which, firsts = group(batch.keys(spelling.column)[rows])
+                rows: Ints = np.flatnonzero(unclear[spelling.column] if spelling.values else spelling.may_doubt(text))
+                if not len(rows):
+                    continue
+                which, firsts = group(keys_of(text.take(rows)))
                 doubts = spelling.doubts(text.take(rows[firsts]))
                 doubted = np.isin(which, list(doubts))
                 for row, at in zip(rows[doubted].tolist(), which[doubted].tolist(), strict=True):
@@ -112,7 +116,7 @@ class TableSpelling(Part):
         return found
 
 
-@tight_kernel
+@kernel
 def _mark_unknown(slots: Codes, held: Keys, columns: Ints, keys: Keys, unknown: Bools, counts: Ints) -> None:
     """`keys` and `unknown` have the shape (columns, rows)."""
     for at, column in enumerate(columns):

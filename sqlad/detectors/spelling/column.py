@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from sqlad.arrays import Floats, within
+from sqlad.arrays import Bools, Floats, within
 from sqlad.caching import cached
 from sqlad.detectors.spelling.channel import Vocabulary
 from sqlad.detectors.spelling.garbled import Damage, may_be_damaged, mended
 from sqlad.detectors.spelling.proofs import TypoProcess
 from sqlad.detectors.spelling.row_evidence import Witness
 from sqlad.detectors.spelling.variants import Difference, Spellings, Variant
-from sqlad.detectors.spelling.words import worst_words
+from sqlad.detectors.spelling.words import Cut, WordScreen, worst_words
 from sqlad.errors import require
 from sqlad.findings.blame import BAR
 from sqlad.text.similarity import shared_start
@@ -71,6 +71,7 @@ class ColumnSpelling:
     witnesses: tuple[Witness, ...] = ()
     rows: int = 0
     """Zero if the values were counted in a sample only."""
+    cut: Cut = field(default_factory=Cut)
 
     def __post_init__(self) -> None:
         size = len(self.values.texts) if self.values else 0
@@ -86,6 +87,16 @@ class ColumnSpelling:
     def known_doubts(self) -> dict[int, Doubt]:
         """By the value's place."""
         return self._doubts(self.values.texts, are_known=True) if self.values else {}
+
+    def may_doubt(self, texts: pa.StringArray) -> Bools:
+        """A quick test, for a column that is no category."""
+        found = may_be_damaged(texts, self.sought)
+        return found | self._screen.may_hold_a_typo(texts) if self.words else found
+
+    @cached
+    def _screen(self) -> WordScreen:
+        assert self.words
+        return WordScreen(self.words, self.cut, _NEGLIGIBLE * _OF_A_WORD)
 
     def doubts(self, texts: pa.StringArray) -> dict[int, Doubt]:
         """By the place in `texts`, which has no NULL."""
@@ -124,7 +135,7 @@ class ColumnSpelling:
         return found
 
     def _damaged(self, texts: pa.StringArray, counts: np.ndarray) -> dict[int, Doubt]:
-        places, found = may_be_damaged(texts, self.sought), {}
+        places, found = np.flatnonzero(may_be_damaged(texts, self.sought)), {}
         for at, text in zip(places.tolist(), texts.take(places).to_pylist(), strict=True):
             meant, damages = mended(text, self.sought)
             is_a_name = {*damages} <= {Damage.SMALL_LETTER, Damage.ODD_SPACE} and counts[at] > _MOST_SLIPS
@@ -182,7 +193,7 @@ class ColumnSpelling:
     def _in_words(self, texts: pa.StringArray, counts: np.ndarray) -> dict[int, Doubt]:
         if not self.words:
             return {}
-        guesses, words, places = worst_words(self.words, texts)
+        guesses, words, places = worst_words(self.words, texts, self.cut)
         # A slip gives a value that does not repeat.
         odds, found = guesses.odds / _OF_A_WORD / np.maximum(counts[places], 1) ** 2, {}
         for at in np.flatnonzero(odds >= _NEGLIGIBLE).tolist():

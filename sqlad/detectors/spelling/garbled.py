@@ -29,6 +29,8 @@ _PADDED_THROUGHOUT = 0.5
 """Of the rows. From here padding is one problem of the column, and no finding of its cells."""
 _STYLE, _STYLE_OF_PROSE = 0.05, 0.01
 """Of the rows. Beyond these a column is meant to hold markup or marks, and free text has its spaces by nature."""
+_FEWEST_SPACES, _ABOUT_AS_OFTEN = 20, 1.5
+"""In each of those places, and by what factor they may differ. Looser takes some padding for chance."""
 _SCORE = 0.99
 
 
@@ -67,9 +69,9 @@ _SIGNS = {
 }
 
 
-def may_be_damaged(texts: pa.StringArray, sought: Sequence[Damage]) -> Ints:
-    """The places that `mended` need look at."""
-    return np.flatnonzero(matches(texts, "|".join(_SIGNS[damage].pattern for damage in sought)))
+def may_be_damaged(texts: pa.StringArray, sought: Sequence[Damage]) -> Bools:
+    """The texts that `mended` need look at."""
+    return matches(texts, "|".join(_SIGNS[damage].pattern for damage in sought))
 
 
 def mended(text: str, sought: Sequence[Damage]) -> tuple[str, list[Damage]]:
@@ -84,7 +86,7 @@ def mended(text: str, sought: Sequence[Damage]) -> tuple[str, list[Damage]]:
 
 def exceptional_damage(texts: pa.StringArray, counts: Ints, is_prose: bool) -> tuple[Damage, ...]:
     """The kinds that are not the way of a column with these values."""
-    places, in_capitals = may_be_damaged(texts, list(Damage)), _is_in_capitals(texts, counts)
+    places, in_capitals = np.flatnonzero(may_be_damaged(texts, list(Damage))), _is_in_capitals(texts, counts)
     doubtful, counts, rows = texts.take(places), counts[places], counts.sum()
 
     def is_exception(damage: Damage, sign: _Sign) -> bool:
@@ -94,6 +96,12 @@ def exceptional_damage(texts: pa.StringArray, counts: Ints, is_prose: bool) -> t
         return not len(places) or bool(counts[matches(doubtful, sign.pattern)].sum() <= 1 + most * rows)
 
     return tuple(damage for damage, sign in _SIGNS.items() if is_exception(damage, sign))
+
+
+def has_spaces_anywhere(texts: pa.StringArray) -> bool:
+    """As excerpts and generated tokens have: at either end about as often as beside it. Such spaces are no padding."""
+    counts = [matches(texts, pattern).sum() for pattern in (r"^ \S", r"^\S \S", r"\S \S$", r"\S $")]
+    return bool(min(counts) >= max(_FEWEST_SPACES, max(counts) / _ABOUT_AS_OFTEN))
 
 
 def _is_in_capitals(texts: pa.StringArray, counts: Ints) -> bool:

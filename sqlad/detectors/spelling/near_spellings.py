@@ -62,8 +62,11 @@ class _Forms(NamedTuple):
     @classmethod
     def of(cls, texts: pa.StringArray) -> "_Forms":
         folded = pc.if_else(pc.less_equal(pc.binary_length(texts), _LONGEST), texts, "").fill_null("")
-        folded = pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(folded, "NFKD")), r"[\pM\pZ\s]+", "")
-        return cls(texts, folded, pc.replace_substring_regex(folded, r"[^\pL\pN]+", ""))
+        # Unicode's classes take milliseconds to compile.
+        is_ascii = pc.string_is_ascii(folded).false_count == 0
+        spaces, marks = (r"\s+", "[^a-z0-9]+") if is_ascii else (r"[\pM\pZ\s]+", r"[^\pL\pN]+")
+        folded = pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(folded, "NFKD")), spaces, "")
+        return cls(texts, folded, pc.replace_substring_regex(folded, marks, ""))
 
     def at(self, places: Ints) -> Iterator[tuple[str, str, str]]:
         return zip(*(array.take(places).to_pylist() for array in self), strict=True)

@@ -113,7 +113,7 @@ def find_witnesses(sample: Batch, categories: Sequence[int], wanted: Sequence[in
     """For each of `wanted`, among `categories`."""
     if not wanted:
         return {}
-    probed = np.random.default_rng(0).permutation(len(sample))[:_PROBED_ROWS]
+    probed = sample.random_rows(_PROBED_ROWS)
     codes = np.stack([group(sample.keys(column)[probed])[0] for column in categories])
     taus = np.zeros((len(codes), len(codes)))
     for given, own in enumerate(codes):

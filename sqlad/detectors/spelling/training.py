@@ -15,7 +15,7 @@ from sqlad.detectors.spelling import words
 from sqlad.detectors.spelling.channel import PRIOR_CELLS, ChannelFit
 from sqlad.detectors.spelling.check import TableSpelling
 from sqlad.detectors.spelling.column import ColumnSpelling
-from sqlad.detectors.spelling.garbled import Damage, exceptional_damage
+from sqlad.detectors.spelling.garbled import Damage, exceptional_damage, has_spaces_anywhere
 from sqlad.detectors.spelling.row_evidence import Witness, find_witnesses
 from sqlad.detectors.spelling.variants import Spellings
 from sqlad.findings.detector import Detector, Method, Plan, Settings
@@ -118,14 +118,17 @@ def learn(
     untyped = {
         at: heads[at].texts.filter(fits[at].guesses.odds < _SURE) if at in fits else heads[at].texts for at in wordy
     }
-    of_words = words.start_fits(untyped)
+    cuts = {at: words.Cut.of(counted[at].texts) for at in untyped}
+    of_words = words.start_fits(untyped, cuts)
     _fit({at: fit for at, (fit, _) in of_words.items()}, {}, rates)
 
+    prose = {at for at, own in heads.items() if columns[at].role is Role.TEXT or has_spaces_anywhere(own.texts)}
+
     def spelling(at: int) -> ColumnSpelling:
-        sought = exceptional_damage(*counted[at], is_prose=columns[at].role is Role.TEXT)
+        sought, cut = exceptional_damage(*counted[at], is_prose=at in prose), cuts.get(at, words.Cut())
         vocabulary = of_words[at][0].vocabulary(of_words[at][1]) if at in of_words else None
         if at not in fits:
-            return ColumnSpelling(at, sought, vocabulary)
+            return ColumnSpelling(at, sought, vocabulary, cut=cut)
         texts, counts = heads[at]
         found = Spellings(texts.to_pylist(), counts.tolist()).variants()
         # A product or a clerk has one spelling, so such a witness would tell any two apart.
@@ -137,10 +140,9 @@ def learn(
         )
         repeating = np.where(counts > 1, by_row[at], 1)
         values = fits[at].vocabulary()
-        return ColumnSpelling(at, sought, vocabulary, values, repeating, variants, witnesses[at], rows.get(at, 0))
+        return ColumnSpelling(at, sought, vocabulary, values, repeating, variants, witnesses[at], rows.get(at, 0), cut)
 
     learned = tuple(parallel_map(spelling, counted))
-    prose = {at for at in counted if columns[at].role is Role.TEXT}
     return TableSpelling(
         learned, tuple(each.column for each in learned if Damage.PADDED not in each.sought and each.column not in prose)
     )

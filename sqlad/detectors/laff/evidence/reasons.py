@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlad.arrays import Bools, Codes, Floats, Ints, tight_kernel
+from sqlad.arrays import Bools, Codes, Floats, Ints, kernel
 from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column
@@ -27,7 +27,7 @@ _COST_OF_A_CONDITION = 0.7
 """In nats: a condition must double the contrast to earn its place. A range costs three times that."""
 
 
-@tight_kernel
+@kernel
 def _pick_tables(
     lookup: Lookup,
     shares: Weights,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlad.arrays import Codes, Ints, ranks_in_runs, tight_kernel
+from sqlad.arrays import Codes, Ints, inlined, kernel, ranks_in_runs
 from sqlad.detectors.laff.network.family import Family, summed
 from sqlad.threads import with_checkpoints
 
@@ -56,7 +56,7 @@ def _commonest_beside(codes: Codes, counts: Ints) -> tuple[Codes, Codes]:
     return values[kept], beside[kept]
 
 
-@tight_kernel
+@inlined
 def add_once(found: Codes, count: int, value: int) -> int:
     for at in range(count):
         if found[at] == value:
@@ -65,7 +65,7 @@ def add_once(found: Codes, count: int, value: int) -> int:
     return count + 1
 
 
-@tight_kernel
+@inlined
 def list_candidates(candidates: Candidates, variable: int, row: Codes, found: Codes) -> int:
     """Write the candidates to `found` and return how many there are. Codes run from the commonest value down."""
     size = candidates.sizes[variable]
@@ -80,7 +80,7 @@ def list_candidates(candidates: Candidates, variable: int, row: Codes, found: Co
     return count
 
 
-@tight_kernel
+@kernel
 def list_for_rows(candidates: Candidates, variable: int, rows: Codes, found: Codes) -> None:
     for row in range(len(rows)):
         list_candidates(candidates, variable, rows[row], found[row])

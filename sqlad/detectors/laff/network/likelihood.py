@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sqlad.arrays import Floats, Ints, Keys, tight_kernel
+from sqlad.arrays import Floats, Ints, Keys, kernel
 from sqlad.stats.hashing import combine, group
 from sqlad.threads import parallel_map, shares_of
 
@@ -86,7 +86,7 @@ def _starts(first: np.ndarray, second: np.ndarray) -> Ints:
     return np.flatnonzero(changes)
 
 
-@tight_kernel
+@kernel
 def _gains(
     codes: np.ndarray, weights: Floats, order: Ints, cell_starts: Ints, context_starts: Ints, chances: Floats,
     candidates: Ints, gains: Floats, fallbacks: Floats, floats: Floats, ints: Ints,

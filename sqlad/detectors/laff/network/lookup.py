@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sqlad.arrays import Codes, Floats, Ints, Keys, tight_kernel
+from sqlad.arrays import Codes, Floats, Ints, Keys, inlined, kernel
 from sqlad.detectors.laff.network.family import MOST_MEMBERS, Family, Weights, members_of
 from sqlad.stats.hashing import fold
 from sqlad.threads import parallel_map
@@ -46,13 +46,13 @@ def places_of(contexts: Codes) -> Ints:
     return np.arange(1, len(contexts) + 1) + contexts
 
 
-@tight_kernel
+@inlined
 def _first_key(family: int) -> np.uint64:
     """That of the context with no parent. `fold` adds each parent's code."""
     return fold(np.uint64(0), np.uint64(family))
 
 
-@tight_kernel
+@inlined
 def _slot_of(slots: Keys, key: np.uint64) -> int:
     mask = len(slots) - 1
     slot = np.int64(key >> _HALF) & mask
@@ -61,13 +61,13 @@ def _slot_of(slots: Keys, key: np.uint64) -> int:
     return int(slot)
 
 
-@tight_kernel
+@inlined
 def _find_context(slots: Keys, key: np.uint64) -> int:
     """Its place, or -1."""
     return int(np.int64(slots[_slot_of(slots, key)] << _HALF >> _HALF) - 1)
 
 
-@tight_kernel
+@kernel
 def _add_contexts(slots: Keys, family: int, codes: Codes, contexts: Codes, start: int) -> None:
     for at, context in enumerate(contexts):
         if at == 0 or context != contexts[at - 1]:
@@ -106,7 +106,7 @@ def build_lookup(families: Sequence[Family], index: Index) -> Lookup:
     return Lookup(index.slots, numbers, doubt, members_of(families), widths, index.starts)
 
 
-@tight_kernel
+@kernel
 def _fill(
     values: Codes, counts: Ints, contexts: Codes, trusted: Weights, by_others: Weights, thinness: Weights,
     doubts: NDArray[np.uint8], escape: float, per_thinness: float, last: float, numbers: Weights,
@@ -125,7 +125,7 @@ def _fill(
             first, rows, thin = at + 1, 0.0, 0.0
 
 
-@tight_kernel
+@inlined
 def _find_value(numbers: Weights, context: int, value: int) -> int:
     """The place of the context's combination with this code, or -1."""
     # Codes ascend from zero, so none lies beyond its own number, and the commonest lie right there.
@@ -139,7 +139,7 @@ def _find_value(numbers: Weights, context: int, value: int) -> int:
     return -1
 
 
-@tight_kernel
+@inlined
 def combination(lookup: Lookup, family: int, width: int, row: Codes) -> int:
     """The place of the row's combination of the family's first `width` members, or -1."""
     key = _first_key(family)
@@ -149,7 +149,7 @@ def combination(lookup: Lookup, family: int, width: int, row: Codes) -> int:
     return _find_value(lookup.numbers, context, row[lookup.members[family, 0]] + 0) if context >= 0 else -1
 
 
-@tight_kernel
+@inlined
 def chance(lookup: Lookup, family: int, row: Codes, own: Codes) -> float:
     """The chance of the child's value in `row` given its parents, with one copy of `own` left out of the counts.
 
@@ -196,7 +196,7 @@ def chance(lookup: Lookup, family: int, row: Codes, own: Codes) -> float:
     return max((here + carried) / (here_mass + carried_mass), 1e-30)
 
 
-@tight_kernel
+@kernel
 def chances(lookup: Lookup, family: int, rows: Codes, owns: Codes, own_rows: Ints, out: Floats) -> None:
     for row in range(len(rows)):
         out[row] = chance(lookup, family, rows[row], owns[own_rows[row]])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sqlad.arrays import Bools, Codes, Floats, Ints, Keys, tight_kernel, to_bools
+from sqlad.arrays import Bools, Codes, Floats, Ints, Keys, kernel, to_bools
 from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Role
@@ -139,7 +139,7 @@ class Encoder:
         return codes.T
 
 
-@tight_kernel
+@kernel
 def _find_codes(slots: Codes, held: Keys, starts: Ints, numbers: Ints, keys: Keys, codes: Codes) -> None:
     for at, number in enumerate(numbers):
         own, start, stop = codes[number], starts[number], starts[number + 1]
@@ -162,7 +162,7 @@ def _bin(batch: Batch, column: int, edges: Floats, codes: Codes) -> Codes:
     return codes
 
 
-@tight_kernel
+@kernel
 def _count_edges_below(edges: Floats, numbers: Floats, codes: Codes) -> None:
     """Among so few edges, counting is faster than a search, whose branches rows in random order defeat."""
     for row in range(len(codes)):

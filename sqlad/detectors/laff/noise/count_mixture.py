@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sqlad.arrays import Bools, Codes, Floats, Ints, tight_kernel
+from sqlad.arrays import Bools, Codes, Floats, Ints, inlined, kernel
 from sqlad.detectors.laff.network.family import Weights
 from sqlad.detectors.laff.noise.odds import WORTH_A_LOOK
 
@@ -86,7 +86,7 @@ class Scratch(NamedTuple):
     by_value: Floats
 
 
-@tight_kernel
+@kernel
 def fit_table(
     seen: TableCounts,
     noise: Noise,
@@ -115,20 +115,20 @@ def fit_table(
     return escape, per_thinness
 
 
-@tight_kernel
+@inlined
 def _turned_into(seen: TableCounts, noise: Noise, member: int, at: int) -> float:
     rate = noise.rates[noise.offsets[member] + seen.codes[member, at]]
     return rate * (seen.totals[member, at] - seen.counts[at]) + 1e-30
 
 
-@tight_kernel
+@inlined
 def _clear(numbers: Floats) -> Floats:
     for at in range(len(numbers)):
         numbers[at] = 0
     return numbers
 
 
-@tight_kernel
+@inlined
 def _weigh_noise(seen: TableCounts, noise: Noise, below: Fit, work: Scratch, trust: Floats) -> None:
     """The chance that errors leave each count: a widened Poisson, or one error that was copied."""
     for at in range(len(seen.counts)):
@@ -141,7 +141,7 @@ def _weigh_noise(seen: TableCounts, noise: Noise, below: Fit, work: Scratch, tru
         trust[at] = below.trust[seen.coarser[at]] * (count > mean + 1)
 
 
-@tight_kernel
+@inlined
 def _weigh_reality(
     seen: TableCounts, settled: bool, below: Fit, escape: float, per_thinness: float, work: Scratch, trust: Floats
 ) -> None:
@@ -158,7 +158,7 @@ def _weigh_reality(
             work.by_reality[at] += _INDEPENDENT * np.exp(-(np.log(count / (total * fallback)) ** 2) / 2) / count
 
 
-@tight_kernel
+@inlined
 def _add_lacking(seen: TableCounts, real_shares: Floats, work: Scratch) -> None:
     """Raise the odds where too few of a value's rows are trusted: its real ones have to be somewhere."""
     trusted, rows = _clear(work.by_value[0]), _clear(work.by_value[1])
@@ -170,12 +170,12 @@ def _add_lacking(seen: TableCounts, real_shares: Floats, work: Scratch) -> None:
         work.by_reality[at] += work.by_noise[at] * lacking / (1 - real_shares[value])
 
 
-@tight_kernel
+@inlined
 def _is_rare(count: int, total: int) -> bool:
     return (count > 1) & (count <= 4) & (8 * count <= total)
 
 
-@tight_kernel
+@inlined
 def _fit_escape(
     seen: TableCounts, below: Fit, escape: float, per_thinness: float, work: Scratch, trust: Floats
 ) -> tuple[float, float]:
@@ -206,7 +206,7 @@ def _fit_escape(
     return (escapes + prior) / (exposed + 0.1), (max(novel - novel_by_escape, 0.0) + 0.5 * scant) / (thin_exposed + 1)
 
 
-@tight_kernel
+@inlined
 def _set_chances(seen: TableCounts, below: Fit, escape: float, per_thinness: float, work: Scratch, fit: Fit) -> None:
     mass = _clear(work.by_context)
     for at in range(len(seen.counts)):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlad.arrays import Bools, Codes, Floats, Ints, tight_kernel
+from sqlad.arrays import Bools, Codes, Floats, Ints, inlined, kernel
 from sqlad.detectors.laff.network.candidates import Candidates, add_once, list_candidates
 from sqlad.detectors.laff.network.lookup import Lookup, chance, combination
 
@@ -78,7 +78,7 @@ class Scratch(NamedTuple):
         )  # fmt: skip
 
 
-@tight_kernel
+@kernel
 def judge_rows(
     lookup: Lookup, blankets: Blankets, candidates: Candidates, values: Values, typos: Typos, new_typos: Typos,
     codes: Codes, blamed: Bools, unsure: Bools, scratch: Scratch, cells: Ints, results: Floats,
@@ -116,7 +116,7 @@ def judge_rows(
     return filled
 
 
-@tight_kernel
+@inlined
 def _find_doubts(lookup: Lookup, sizes: Codes, values: Values, own: Codes, unsure: Bools, scratch: Scratch) -> bool:
     """Mark the cells that the `unsure` families doubt, and say whether there are any."""
     row, places, doubted, members, any_doubt = scratch.row, scratch.places, scratch.doubted, lookup.members, False
@@ -148,7 +148,7 @@ def _find_doubts(lookup: Lookup, sizes: Codes, values: Values, own: Codes, unsur
     return any_doubt
 
 
-@tight_kernel
+@inlined
 def _benefit_of_doubt(lookup: Lookup, sizes: Codes, values: Values, family: int, row: Codes, own: Codes) -> float:
     """The row's chance in a family, or a part of it with one number a step away: a bin's edge is no boundary."""
     best = chance(lookup, family, row, own)
@@ -162,7 +162,7 @@ def _benefit_of_doubt(lookup: Lookup, sizes: Codes, values: Values, family: int,
     return best
 
 
-@tight_kernel
+@inlined
 def _list_witnesses(
     lookup: Lookup, blankets: Blankets, sizes: Codes, values: Values, variable: int, repairing: bool, own: Codes,
     scratch: Scratch,
@@ -188,7 +188,7 @@ def _list_witnesses(
     return doubting, count, most_gain
 
 
-@tight_kernel
+@inlined
 def _judge_cell(
     lookup: Lookup, blankets: Blankets, candidates: Candidates, values: Values, typos: Typos, new_typos: Typos,
     variable: int, repairing: bool, own: Codes, scratch: Scratch,

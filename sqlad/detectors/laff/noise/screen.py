@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlad.arrays import Bools, Codes, Ints, Keys, tight_kernel
+from sqlad.arrays import Bools, Codes, Ints, Keys, inlined, kernel
 from sqlad.detectors.laff.network.family import MOST_MEMBERS, Family, members_of
 from sqlad.threads import parallel_map
 
@@ -48,13 +48,13 @@ def build_screen(families: Sequence[Family], is_plain: Sequence[Bools], is_commo
     return screen
 
 
-@tight_kernel
+@inlined
 def _mark(key: np.uint64) -> np.uint64:
     """The 32 bits that tell the keys of a slot apart. Never zero, which is an empty half."""
     return ((key >> np.uint64(10)) & _LOW_HALF) | np.uint64(1)
 
 
-@tight_kernel
+@kernel
 def _fill(factors: Keys, codes: Codes, kept: Ints, shift: np.uint64, calm: Keys) -> None:
     for at in kept:
         key = np.uint64(1)
@@ -71,7 +71,7 @@ def to_look_up(screen: Screen, codes: Codes) -> Bools:
     return unsure
 
 
-@tight_kernel
+@kernel
 def _screen(screen: Screen, codes: Codes, keys: Keys, slots: Keys, unsure: Bools) -> None:
     for family in range(len(unsure)):
         members, factors = screen.members[family], screen.factors

@@ -8,7 +8,6 @@ from sqlad.arrays import Bools, Floats, Ints
 from sqlad.columns.batch import Batch
 from sqlad.detectors.rules.arithmetic.formula import Numbers
 from sqlad.detectors.rules.arithmetic.identity import Operand
-from sqlad.detectors.rules.rule import random_rows
 from sqlad.detectors.rules.spread import spread_of
 
 _PROBED_ROWS = 2_000
@@ -27,7 +26,7 @@ _ON_THE_GRID = 0.97
 
 class Probe:
     def __init__(self, sample: Batch, columns: Iterable[int], first_rows: Ints | None = None) -> None:
-        rows = random_rows(sample, _PROBED_ROWS)
+        rows = sample.random_rows(_PROBED_ROWS)
         if first_rows is not None:
             rows = np.append(first_rows, rows[~np.isin(rows, first_rows)])
         self.sample = sample
