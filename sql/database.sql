@@ -1,17 +1,9 @@
--- Several tables at once. `query` runs the SQL that reads them, which is built while DuckDB binds the call.
--- `now()` has it built again for each transaction, so a prepared statement sees new tables.
--- `typeof` puts off the look-up of the UDF, so that plain DuckDB can import the macro.
+-- Several tables at once. With a model, `sqlad_rules` reads none.
 
 CREATE MACRO sqlad_audit(
     tables := NULL, exclude := NULL, roles := NULL, seed := NULL, time := NULL, as_of := NULL
 ) AS TABLE
-WITH _sqlad_call AS (
-    SELECT '$function' AS function, $options AS options, current_connection_id() AS connection,
-           current_query_id() AS query, [current_database(), current_schema()] AS schema),
-_sqlad_stepping AS MATERIALIZED (
-    FROM query(CASE WHEN typeof(tables) <> '' THEN system.main._sqlad_reading(
-        tables, [current_database(), current_schema()], epoch_us(now())) END)),
-_sqlad_ready AS MATERIALIZED ($wait)
+WITH $database
 SELECT unnest(system.main._sqlad_audit(job), max_depth := 2) FROM _sqlad_ready;
 
 COMMENT ON MACRO TABLE sqlad_audit IS 'One row for each problem of every table, and between them, worst first.
@@ -19,13 +11,7 @@ Example: FROM sqlad_audit()';
 
 
 CREATE MACRO sqlad_relationships(tables := NULL, exclude := NULL) AS TABLE
-WITH _sqlad_call AS (
-    SELECT '$function' AS function, $options AS options, current_connection_id() AS connection,
-           current_query_id() AS query, [current_database(), current_schema()] AS schema),
-_sqlad_stepping AS MATERIALIZED (
-    FROM query(CASE WHEN typeof(tables) <> '' THEN system.main._sqlad_reading(
-        tables, [current_database(), current_schema()], epoch_us(now())) END)),
-_sqlad_ready AS MATERIALIZED ($wait)
+WITH $database
 SELECT unnest(system.main._sqlad_relationships(job), max_depth := 2) FROM _sqlad_ready;
 
 COMMENT ON MACRO TABLE sqlad_relationships IS 'One row for each foreign key, declared or found, with its number of orphans.
@@ -33,15 +19,7 @@ Example: FROM sqlad_relationships()';
 
 
 CREATE MACRO sqlad_rules(model := NULL, tables := NULL, exclude := NULL) AS TABLE
-WITH _sqlad_call AS (
-    SELECT '$function' AS function,
-           {'tables': if((FROM repeat(model::VARCHAR, 1)) IS NULL, tables, []), 'exclude': exclude} AS options,
-           current_connection_id() AS connection, current_query_id() AS query,
-           [current_database(), current_schema()] AS schema),
-_sqlad_stepping AS MATERIALIZED (
-    FROM query(CASE WHEN typeof(tables) <> '' THEN system.main._sqlad_reading(
-        if(model::VARCHAR IS NULL, tables, []), [current_database(), current_schema()], epoch_us(now())) END)),
-_sqlad_ready AS MATERIALIZED ($wait)
+WITH $database
 SELECT unnest(coalesce(listed.rules, error(listed.error)), max_depth := 2)
 FROM (
     SELECT system.main._sqlad_rules(written, epoch_us(now()), job) AS listed

@@ -21,7 +21,7 @@ class Plugin(BasePlugin):
 
     def configure_cursor(self, cursor: DuckDBPyConnection) -> None:
         # Each of dbt's threads works on a cursor, and the stored macros that it sees do not take `time`.
-        cursor.execute(create_macros(temporary=True))
+        create_macros(cursor, temporary=True)
 
 
 class _CompileNotice(event.Listener):

@@ -102,5 +102,7 @@ def fall_anywhere(sample: Batch, marked: Bools, among: Bools, apart_from: int) -
             return number_segments(sample, (at,))[0]
         return sample.view(("bins", at), lambda: quantile_bins(sample.raw_numbers(at), _BINS))
 
+    if not marked.any():
+        return True
     others = (codes(at)[among] for at in other_columns(sample, apart_from))
     return not form_a_class(sample, marked, among, (apart_from,)) and not classes.are_related(others, marked[among])

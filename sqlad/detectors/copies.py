@@ -52,8 +52,10 @@ _NEIGHBOURS = 10
 """On each side, for the density around a value. Fewer are noisier."""
 _DENSE = 0.5
 """The share of steps of 1 that makes a sequence, which chance does not repeat. Lower takes counts for sequences."""
-_SIMPLE_RATIO, _PERCENT, _RATIO_DIGITS = 100, 100, 2e-6
-"""Ratios up to this denominator and size, within this precision, repeat by themselves. Higher misses more copies."""
+_SIMPLE_RATIO, _RATIO_BY_CHANCE = 100, 0.1
+"""Ratios up to this denominator repeat by themselves, and so many other numbers are as near one. Higher misses more."""
+_SINGLE_NOISE = 5e-6
+"""What a few steps in 32-bit floats leave of a round number."""
 _ALIKE = 0.5
 """How far from chance to full agreement another column may go among copies. Higher flags repeated things."""
 _COPIED_ERRORS, _MOST_HINT = 0.3, 10.0
@@ -150,6 +152,7 @@ def _shared_values(sample: Batch, column: int, is_whole: bool) -> SharedValues |
         for at in np.flatnonzero(stands_out & ~copied & (distinct[0] < numbers) & (numbers < distinct[-1])):
             copied[at] = is_sequence or _is_arbitrary(distinct, int(distinct.searchsorted(numbers[at])))
     copied &= counts[copied].sum() <= lone
+    copied[copied] = [not _is_a_ratio(number) for number in numbers[copied].tolist()]
     if copied.any():
         copied[copied] = _are_unrelated(sample, column, codes, shared[copied])
     # A sample of a larger table shows few of its repeats.
@@ -160,12 +163,22 @@ def _shared_values(sample: Batch, column: int, is_whole: bool) -> SharedValues |
 def _is_arbitrary(distinct: Floats, at: int) -> bool:
     """Whether it has more digits than it takes to tell it from its neighbours. Round values repeat by themselves."""
     value, near = float(distinct[at]), distinct[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS + 1]
+    return bool(value and not _is_a_ratio(value) and _last_digit(value) < _BY_CHANCE * np.median(np.diff(near)))
+
+
+def _last_digit(value: float) -> float:
     as_entered = np.float32(value) if value % 1 and value == float(np.float32(value)) else value
     digits, power = np.format_float_scientific(as_entered, precision=11, trim="-").split("e")
-    last_digit = 10.0 ** (int(power) - len(digits.partition(".")[2]))
-    miss = abs(Fraction(value).limit_denominator(_SIMPLE_RATIO) - value)
-    is_simple_ratio = value % 1 and abs(value) < _PERCENT and miss < _RATIO_DIGITS * min(abs(value), 1)
-    return bool(value and not is_simple_ratio and last_digit < _BY_CHANCE * np.median(np.diff(near)))
+    return 10.0 ** (int(power) - len(digits.partition(".")[2]))
+
+
+def _is_a_ratio(value: float) -> bool:
+    """Such as 8.3333, or 384.6154 for a year's pay by the week. Those up to the denominator q cover q² last digits."""
+    if not value % 1 > 0:
+        return False
+    step = max(_last_digit(value), _SINGLE_NOISE * min(abs(value), 1))
+    most = min(int((_RATIO_BY_CHANCE / step) ** 0.5), _SIMPLE_RATIO)
+    return most > 1 and abs(Fraction(value).limit_denominator(most) - value) < step
 
 
 def _are_unrelated(sample: Batch, column: int, codes: Codes, values: Ints) -> Bools:

@@ -4,7 +4,7 @@ A column is described by the shares of its common values, and of its outlines ('
 outline is *foreign* to a column if it is far commoner in another, its *home*, and the two columns have little else in
 common. That alone happens by coincidence, as with the city of Luxembourg. So the home's own cell must have been
 displaced too: it fits the first column, or is a rare gap; or adjacent cells fit their neighbours on one side.
-Only an address speaks for itself.
+A stray speaks for itself: an address, or a value that no other row has, in a column of listed values.
 """
 
 from collections.abc import Sequence
@@ -36,17 +36,23 @@ _FEWEST_COPIES, _LEAST_OUTLINE = 3, 0.03
 """The rows of a common value, and the share of a common outline. Lower finds more homes by coincidence."""
 _PROBED_ROWS = 2_000
 """With a foreign cell. More tell rarer coincidences, and take longer."""
-_FOREIGN, _MOST_OVERLAP = 0.3, 0.5
+_FOREIGN, _MOST_OVERLAP = 0.3, 0.25
 """A share over that in the home column, and what two columns may have in common. Higher finds more swapped rows, and
 takes more kindred columns for strangers."""
+_UNEXPLAINED = 0.25
+"""Foreign cells with nothing else displaced, for each that has. Higher takes columns that vary together for swapped."""
+_FLAG_VALUES = 3
+"""Yes, no and unknown. More miss swaps between short lists."""
+_CATCH_ALL = r"(?i)^(others?|none|mixed|misc\w*|various|both|all|yes|unknown|refused)$"
+"""Any column may have these."""
 _RARE_GAPS = 0.05
 """In a column with more, a gap is no sign that its value went elsewhere."""
 _SHORTEST_VALUE = 3
 """Shorter codes mean something else in every column."""
 _ADDRESS = rf"^\d+{LETTER}?,? \S*{LETTER}\S* {LETTER}|\S@\S+\.{LETTER}"
 _LISTED = 0.7
-"""The share of a category's rows that common values must hold, for an address to stand out. Lower flags odd names."""
-_ODDS, _ADDRESS_ODDS = 1e6, 10.0
+"""The share of a category's rows that common values must hold, for a stray to stand out. Lower flags odd names."""
+_ODDS, _STRAY_ODDS = 1e6, 10.0
 """With and without a second cell. The first is high because it says more than any other account of these cells."""
 _OUTLINE_OF_BYTE = np.array(
     [ord("9" if c.isdigit() else "a" if c.isalpha() else c) for c in map(chr, range(128))] + 128 * [ord("a")], np.uint8
@@ -82,6 +88,12 @@ class Tokens:
         foreign = ~self.is_home & (self.is_home @ self.are_apart.T)
         return np.vstack([foreign, np.zeros(foreign.shape[1], np.bool_)])
 
+    @cached
+    def in_common(self) -> NDArray[np.float32]:
+        """Shape (columns, columns): the tokens that both have."""
+        has = (self.shares > 0).astype(np.float32)
+        return has.T @ has
+
     def homes(self, tokens: Codes, place: int) -> Bools:
         """Shape (cells, columns), for the cells of the column at `place`."""
         found = np.zeros((len(tokens), len(self.are_apart)), np.bool_)
@@ -99,6 +111,8 @@ class Misplaced(Part):
     outlines: Tokens
     has_rare_gaps: Bools
     has_addresses: Bools
+    rows: int
+    """That the shares are of."""
 
     def __post_init__(self) -> None:
         widths = {self.values.shares.shape[1:], self.outlines.shares.shape[1:], self.has_rare_gaps.shape}
@@ -115,15 +129,16 @@ class Misplaced(Part):
         some = batch.take(asked)
         moved = self.displaced(some)[1]
         is_paired = np.asarray(moved.any(axis=2))
-        for place in self._free_of_addresses:
-            moved[place, ~is_paired[place] & self._are_addresses(some.text(self.uses[place]))] = self.has_addresses
+        for place in self._closed:
+            homes = self._homes_of_strays(some.text(self.uses[place]), place)
+            moved[place] = np.where(is_paired[place, :, None], moved[place], homes)
         is_judged = np.isin(self.uses, self.judges)[:, None] & ~blamed[asked][:, self.uses].T
         places, rows = np.nonzero(moved.any(axis=2) & is_judged)
 
         def explain(cells: Ints) -> list[Explanation]:
             return [self._explain(some, rows[cell], places[cell], moved[:, rows[cell]]) for cell in cells]
 
-        odds = np.where(is_paired[places, rows], _ODDS, _ADDRESS_ODDS)
+        odds = np.where(is_paired[places, rows], _ODDS, _STRAY_ODDS)
         return Suspicions(asked[rows], np.array(self.uses)[places], odds, np.ones(len(rows), np.bool_), explain)
 
     def displaced(self, batch: Batch) -> tuple[Bools, Bools]:
@@ -145,14 +160,19 @@ class Misplaced(Part):
         return homes, moved
 
     @cached
-    def _free_of_addresses(self) -> list[int]:
-        is_free = (self.values.shares.sum(axis=0) >= _LISTED) & ~self.has_addresses
-        return np.flatnonzero(is_free).tolist() if self.has_addresses.any() else []
+    def _closed(self) -> list[int]:
+        return np.flatnonzero(self.values.shares.sum(axis=0) >= _LISTED).tolist()
 
-    def _are_addresses(self, text: pa.StringArray) -> Bools:
-        found = self.values.table.find(keys_of(text)) < 0
-        found[found] = matches(text.filter(found), _ADDRESS)
-        return found
+    def _homes_of_strays(self, text: pa.StringArray, place: int) -> Bools:
+        """Shape (cells, homes)."""
+        tokens = self.values.table.find(keys_of(text))
+        homes = self.values.homes(tokens, place) & (self.values.in_common[place] <= _FEWEST_COPIES)
+        if (foreign := homes.any(axis=1)).any():
+            is_lone = self.values.shares[tokens[foreign], place] * self.rows < 2
+            homes[foreign] &= (is_lone & ~matches(text.filter(foreign), _CATCH_ALL))[:, None]
+        if self.has_addresses.any() and not self.has_addresses[place] and (unlisted := tokens < 0).any():
+            homes[unlisted] = matches(text.filter(unlisted), _ADDRESS)[:, None] & self.has_addresses
+        return homes
 
     def _tokens(self, text: pa.StringArray, place: int, column: Column) -> tuple[Codes, Codes]:
         """Each cell's value and outline, or -1. A value that is at home has no outline, nor has free text."""
@@ -173,7 +193,7 @@ class Misplaced(Part):
     def _are_foreign(self, place: int, column: Column, text: pa.StringArray) -> Bools:
         values, outlines = self._tokens(text, place, column)
         found = self.values.is_foreign[values, place] | self.outlines.is_foreign[outlines, place]
-        return found | self._are_addresses(text) if place in self._free_of_addresses else found
+        return found | self._homes_of_strays(text, place).any(axis=1) if place in self._closed else found
 
     @cached
     def _tests(self) -> dict[int, ValueTest]:
@@ -181,8 +201,9 @@ class Misplaced(Part):
 
     @cached
     def _open_to_strangers(self) -> list[int]:
-        has_some = self.values.is_foreign.any(axis=0) | self.outlines.is_foreign.any(axis=0)
-        return [at for at in map(self.uses.index, self.judges) if has_some[at] or at in self._free_of_addresses]
+        has_some = np.vstack([self.values.is_foreign, self.outlines.is_foreign]).sum(axis=0) > 0
+        has_some[self._closed] |= self.has_addresses.any()
+        return [at for at in map(self.uses.index, self.judges) if has_some[at]]
 
     def _explain(self, batch: Batch, row: int, place: int, homes: Bools) -> Explanation:
         """`homes` has the shape (columns, columns), for this row."""
@@ -262,11 +283,16 @@ def _plan(sample: Batch, _: Settings) -> Finished | None:
         for at, text in zip(uses, filled, strict=True)
     ]
     values, outlines = _tokens_of(listed, 0), _tokens_of(list(map(_outlines_of, filled)), _LEAST_OUTLINE)
+    # Two flags that are seldom set together look swapped wherever one is.
+    has_few = values.in_common.diagonal() <= _FLAG_VALUES
+    are_flags = np.outer(has_few, has_few) & (values.in_common > 1)
+    values = replace(values, are_apart=values.are_apart & ~are_flags)
     has_addresses = np.array([2 * matches(text, _ADDRESS).sum() > len(text) for text in filled])
-    part = Misplaced(tuple(uses), judges, values, outlines, np.mean(gaps, axis=1) <= _RARE_GAPS, has_addresses)
+    has_rare_gaps = np.mean(gaps, axis=1) <= _RARE_GAPS
+    part = Misplaced(tuple(uses), judges, values, outlines, has_rare_gaps, has_addresses, len(sample))
     homes, moved = part.displaced(sample.take(np.flatnonzero(part.have_a_foreign_cell(sample))[:_PROBED_ROWS]))
     # Where foreign cells often come with nothing else displaced, they are the column's own.
-    may_move = (homes & ~moved).sum(axis=1) <= moved.sum(axis=1) + _FEWEST_COPIES
+    may_move = (homes & ~moved).sum(axis=1) <= _UNEXPLAINED * moved.sum(axis=1) + _FEWEST_COPIES
     values, outlines = (replace(each, are_apart=each.are_apart & may_move) for each in (values, outlines))
     return Finished(replace(part, values=values, outlines=outlines))
 

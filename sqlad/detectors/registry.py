@@ -1,14 +1,16 @@
 """Every detector. To add one, write its file and list it here."""
 
 from sqlad.detectors import copies, dependencies, dlof, duplicates, incidents, laff, misplaced
-from sqlad.detectors.measures import floor, scatter, spike, units
+from sqlad.detectors.measures import detached, scatter, spike, units
 from sqlad.detectors.measures import training as measures
 from sqlad.detectors.rules import (
+    contained,
     coordinate,
     elapsed,
     far_date,
     format,
     known_domain,
+    not_null,
     null_words,
     order,
     placeholder,
@@ -16,6 +18,7 @@ from sqlad.detectors.rules import (
     sign,
     spreadsheet,
     unreadable,
+    worded,
     written_date,
 )
 from sqlad.detectors.rules.arithmetic import detector as arithmetic
@@ -29,7 +32,7 @@ DETECTORS = [
     measures.DETECTOR,
     scatter.DETECTOR,
     spike.DETECTOR,
-    floor.DETECTOR,
+    detached.DETECTOR,
     units.DETECTOR,
     copies.DETECTOR,
     dlof.DETECTOR,
@@ -45,8 +48,11 @@ DETECTORS = [
     known_domain.DETECTOR,
     coordinate.DETECTOR,
     format.DETECTOR,
+    worded.DETECTOR,
+    contained.DETECTOR,
     spreadsheet.DETECTOR,
     null_words.DETECTOR,
+    not_null.DETECTOR,
     duplicates.DETECTOR,
     incidents.DETECTOR,
 ]

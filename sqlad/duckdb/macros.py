@@ -1,16 +1,23 @@
 """Read the files in sql/. A macro names the shared parts in sql/parts/ by `$passes`, `$source` and so on."""
 
 import re
+import threading
 from functools import cache
 from importlib.resources import files
 from string import Template
 from typing import NamedTuple
 
+import duckdb
+
 _FAMILIES = ("laff", "dlof", "audit", "monitor", "database", "help")
 _START = "CREATE MACRO "
 _WRITTEN = {"train_on": "(FROM repeat(train_on::VARCHAR, 1))"}
 """The bare name of a table would bind as a column."""
+_WITH_A_MODEL = "{'tables': if((FROM repeat(model::VARCHAR, 1)) IS NULL, tables, []), 'exclude': exclude}"
+"""The options of a function of several tables, which reads none of them if it is given a model."""
 _SIGNATURE = re.compile(r"(\w+)\((.*?)\) AS( TABLE)?", re.DOTALL)
+_lock = threading.Lock()
+_parsed: dict[bool, list[duckdb.Statement]] = {}
 
 
 class Macro(NamedTuple):
@@ -32,9 +39,15 @@ def read_sql(name: str) -> str:
     return re.sub(r"--.*", "", files("sqlad.sql").joinpath(f"{name}.sql").read_text("utf-8"))
 
 
-def create_macros(temporary: bool) -> str:
-    start = f"CREATE OR REPLACE {'TEMP ' if temporary else ''}MACRO "
-    return "".join(start + (macro.definition if temporary else macro.stored) for macro in macros())
+def create_macros(connection: duckdb.DuckDBPyConnection, temporary: bool) -> None:
+    """They are parsed once in a process, since that is half of the cost of each new connection."""
+    with _lock:  # Threads share the statements.
+        if temporary not in _parsed:
+            start = f"CREATE OR REPLACE {'TEMP ' if temporary else ''}MACRO "
+            text = "".join(start + (macro.definition if temporary else macro.stored) for macro in macros())
+            _parsed[temporary] = connection.extract_statements(text)
+        for statement in _parsed[temporary]:
+            connection.execute(statement)
 
 
 def drop_macros(database: str) -> str:
@@ -82,11 +95,13 @@ def _expand(text: str) -> Macro:
     name, parameters, is_table = signature.groups()
     options = re.findall(r"(\w+) :=", parameters)
     text = re.sub(r"\$passes(?:\((\d)\))?", _passes, text.replace("$store", read_sql("parts/store")))
-    for part in ("lots", "wait", "model", "record"):
+    for part in ("database", "lots", "wait", "model", "record"):
         text = text.replace(f"${part}", read_sql(f"parts/{part}"))
     definition = Template(text).substitute(
         function=name,
-        options="{" + ", ".join(f"'{option}': {_WRITTEN.get(option, option)}" for option in options) + "}",
+        options=(given := "{" + ", ".join(f"'{option}': {_WRITTEN.get(option, option)}" for option in options) + "}"),
+        called=_WITH_A_MODEL if "model" in options else given,
+        tables="if(model::VARCHAR IS NULL, tables, [])" if "model" in options else "tables",
         source=_around("table", "source"),
         row=as_udf_row("_sqlad_row"),
         given=as_udf_row("record"),

@@ -54,9 +54,11 @@ def register(connection: duckdb.DuckDBPyConnection, persist: bool = True) -> Non
     if persist and not catalog.is_read_only():
         with _lock, own_cursor(connection) as cursor:
             catalog.create()
-            cursor.execute(f"USE {identifier(catalog.home)}.main; BEGIN; {create_macros(temporary=False)} COMMIT")
+            cursor.execute(f"USE {identifier(catalog.home)}.main; BEGIN")
+            create_macros(cursor, temporary=False)
+            cursor.execute("COMMIT")
     # These work after USE and on a read-only database, and they hide any macros of the same names in a file.
-    connection.execute(create_macros(temporary=True))
+    create_macros(connection, temporary=True)
 
 
 def unregister(connection: duckdb.DuckDBPyConnection) -> None:

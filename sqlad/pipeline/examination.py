@@ -149,8 +149,9 @@ class _Examination:
         self.counted, self.counted_rows = self.counted + len(counted), self.counted_rows + len(np.unique(counted))
         self.groups.add(self._auditor, rows, findings)
         once = np.flatnonzero(~self._auditor.rows_of(self.doubled, batch))
+        surveyed = batch if len(once) == len(batch) else batch.take(once)
         for model, survey in self.surveys if len(once) else ():
-            survey.add(self._auditor.shown(batch if len(once) == len(batch) else batch.take(once), model))
+            survey.add(self._auditor.shown(surveyed, model))
         if self.monitor:
             self.monitor.add(batch, findings)
             untidy = np.array([is_untidy(findings.found[at]) for at in places], np.bool_)

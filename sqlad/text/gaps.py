@@ -6,6 +6,8 @@ import pyarrow.compute as pc
 from sqlad.arrays import Bools, to_bools
 from sqlad.text.patterns import escaped, matches_if_short
 
+RARE_GAPS = 0.002
+"""The share of gaps up to which they are suspect by themselves. Higher flags the gaps of optional columns."""
 NULL_WORDS = ("", "?", ".", "-", "--", "n/a", "#n/a", "na", "nan", "null", "\\n")
 """In lower case, and trimmed."""
 FILLED_WITH_A_DIGIT = r"^\(?(0[ ()-]*){5,}$|^\(?(9[ ()-]*){7,}$"

@@ -75,7 +75,7 @@ def fingerprint(text: str) -> str:
     >>> [fingerprint(text) for text in (" São-Paulo.", "A-", "1.5 l", "1 - 5", "-5")]
     ['saopaulo', 'a-', '1.5l', '1-5', '-5']
     """
-    text = unaccented(tidied(text)).lower()
+    text = unaccented(tidied(text)).lower().replace("&", " and ")
 
     def kept(run: re.Match[str]) -> str:
         before, after, marks = text[run.start() - 1 : run.start()], text[run.end() : run.end() + 1], run[0].strip()

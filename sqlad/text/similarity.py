@@ -4,7 +4,6 @@ Neighbours are found by hashing, as in FastSS (Bocek, Hunt and Stiller, 2007), s
 A text's hash is sum(code[i] * B**i) modulo 2**64, from which that of each of its edits follows in a few steps.
 """
 
-import re
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -140,4 +139,5 @@ def shortens(short: str, word: str) -> bool:
     >>> shortens("apt", "apartment"), shortens("rd", "road"), shortens("ave", "street")
     (True, True, False)
     """
-    return len(short) < len(word) and bool(re.match(".*?".join(map(re.escape, short)), word))
+    letters = iter(word)
+    return len(short) < len(word) and short[:1] == word[:1] and all(letter in letters for letter in short)

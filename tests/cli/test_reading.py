@@ -119,13 +119,15 @@ def test_words_among_spelled_numbers_and_dates_do_not_make_them_text(save, dirty
     dirty[200] |= {"price": "ask Sales"}
     save(dirty, spell=lambda value: (dates("%d.%m.%Y") if isinstance(value, date) else GERMAN)(value), delimiter=";")
     found = findings("t.csv", "--decimal", ",", "--date-format", "%d.%m.%Y")
-    assert {cell[:2] for cell in cells(found)} == {cell[:2] for cell in WRONG} | {(101, "price"), (201, "price")}
+    gaps_and_words = {(101, "price"), (101, "ordered"), (201, "price")}
+    assert {cell[:2] for cell in cells(found)} == {cell[:2] for cell in WRONG} | gaps_and_words
 
 
 def test_what_comes_far_down_the_file_is_read(save, findings):
     rows = [{"id": n, "price": 10 + n * 7919 % 1001 / 100, "size": 20 + n * 31 % 50} for n in range(1, 30_001)]
     rows[-3]["price"], rows[-2]["price"], rows[-1]["size"] = "N/A", 5000.5, "large"
-    assert cells(findings(save(rows))) == {(29_999, "price", "5000.5"), (30_000, "size", "large")}
+    wrong = {(29_998, "price", None), (29_999, "price", "5000.5"), (30_000, "size", "large")}
+    assert cells(findings(save(rows))) == wrong
 
 
 def test_codes_keep_their_spelling(save, dirty, findings):
@@ -231,7 +233,7 @@ def test_json_with_a_word_for_a_gap_and_a_blank_line(folder, dirty, findings):
     dirty[590]["price"] = "N/A"
     (folder / "t.jsonl").write_text("\n" + "\n".join(json.dumps(row, default=str) for row in dirty))
     found = findings("t.jsonl")
-    assert (cells(found), lines(found)) == (WRONG, [13, 301, 501])
+    assert (cells(found), lines(found)) == ({*WRONG, (591, "price", None)}, [13, 301, 501, 592])
 
 
 def test_several_files_are_one_table(folder, save, dirty, findings, refusal):

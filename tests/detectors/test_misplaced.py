@@ -68,4 +68,16 @@ def test_a_name_that_two_columns_share_is_left_alone(shops):
 
 def test_odd_cells_that_lie_apart_are_no_shift(shops):
     shops[8].update(city="France", phone="open")
+    assert [f.reason for f in found_in(shops).values()] == ["city is 'France', which looks like a value of country"]
+
+
+def test_a_catch_all_is_at_home_in_any_column(shops):
+    for shop in shops[:100]:
+        shop["status"] = "Other"
+    shops[500]["city"] = "Other"
     assert found_in(shops) == {}
+
+
+def test_two_flags_that_exclude_each_other_are_not_swapped():
+    rows = [{"stent": "1_yes" if i % 20 else "0_no", "precut": "0_no" if i % 20 else "1_yes"} for i in range(1000)]
+    assert found_in(rows) == {}

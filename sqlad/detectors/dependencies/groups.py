@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from string import ascii_uppercase
 
 import numpy as np
 import pyarrow as pa
@@ -186,7 +187,9 @@ def _is_near(text: str, meant: str) -> bool:
 
 
 def _is_kin(text: str, meant: str) -> bool:
-    """Names of several words that differ in a short one, as 'Lake A' and 'Lake B' do."""
+    """Names that differ in a short word, as 'Lake A' and 'Lake B' do, or codes such as '5' and '5A'."""
+    if (number := meant.strip(ascii_uppercase)).isdigit() and text.strip(ascii_uppercase) == number:
+        return True
     own, others = (re.findall(r"[^\W_]+", each.casefold()) for each in (text, meant))
     changed = [max(len(word), len(other)) for word, other in zip(own, others, strict=False) if word != other]
     return len(own) == len(others) > 1 and 0 < max(changed, default=0) < _SHORT_WORD

@@ -14,7 +14,6 @@ from sqlad.detectors.laff.evidence.proofs import Prover
 from sqlad.detectors.laff.evidence.reasons import Explainer
 from sqlad.detectors.laff.network.networks import Networks
 from sqlad.detectors.laff.network.variables import UNKNOWN
-from sqlad.detectors.laff.noise.direct_rates import RARE_GAPS
 from sqlad.detectors.laff.noise.odds import WORTH_A_LOOK
 from sqlad.detectors.laff.noise.rule import CalibratedRule, Judge, Judged
 from sqlad.detectors.laff.paper.form_filler import FormFiller
@@ -23,6 +22,7 @@ from sqlad.errors import require
 from sqlad.findings.detector import CellCheck, Part, Suspicions
 from sqlad.findings.finding import Explanation
 from sqlad.findings.proof import Proof
+from sqlad.text.gaps import RARE_GAPS
 
 
 class Edge(NamedTuple):

@@ -20,6 +20,7 @@ from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.errors import require
 from sqlad.findings.proof import name_one_value
+from sqlad.stats.association import tau
 from sqlad.stats.hashing import KeyTable, combine, group, keys_of
 from sqlad.text.gaps import are_gaps
 
@@ -67,14 +68,14 @@ class Witness:
         # Pairs that occur once are mostly the errors.
         others = sums(cells, counts * (counts > 1))[cells] - counts
         names = np.zeros(len(counts), np.bool_)
-        if _tau(values, cells, counts) >= _DETERMINES:
+        if tau(values, cells, counts) >= _DETERMINES:
             names[:] = list(map(name_one_value, counts.tolist(), others.tolist()))
         return pairs, firsts, known, seen, np.append(unseen, 1), names & ~are_gaps(self.cells)
 
     @cached
     def follows_the_value(self) -> bool:
         """Whether the value predicts its cell, and not only the reverse."""
-        return _tau(group(keys_of(self.cells))[0], group(keys_of(self.values))[0], self.counts) >= _LEAST_TAU
+        return tau(group(keys_of(self.cells))[0], group(keys_of(self.values))[0], self.counts) >= _LEAST_TAU
 
     def ask(self, meant: pa.StringArray, cells: pa.StringArray) -> tuple[Floats, Bools, Bools]:
         """The ratios, and where it opposes and names the value."""
@@ -83,14 +84,6 @@ class Witness:
         found = pairs.find(combine(keys, len(meant)))
         is_seen, at = found >= 0, firsts[found]
         return np.where(is_seen, seen[at], unseen[known.find(keys[0])]), ~is_seen, is_seen & names[at]
-
-
-def _tau(values: np.ndarray, cells: np.ndarray, counts: Ints) -> float:
-    """Of the values given the cells, with each row left out of its own counts."""
-    totals = sums(cells, counts)[cells]
-    tested = counts * (totals > 1) / max(counts[totals > 1].sum(), 1)
-    by_chance = (sums(values, tested) ** 2).sum()
-    return float((tested @ ((counts - 1) / np.maximum(totals - 1, 1)) - by_chance) / max(1 - by_chance, 1e-9))
 
 
 def ask_witnesses(

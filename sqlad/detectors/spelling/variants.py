@@ -29,11 +29,15 @@ _RARE = 0.05
 """Of a group's rows. A commoner mark, or case in a short code, is taken to mean something."""
 _RARER = 3
 """How much rarer a spelling must be that differs in its accents. Names come both ways."""
-_ABBREVIATION_ODDS, _UNMATCHED, _LETTERS = 0.2, 0.3, 15
+_ABBREVIATION_ODDS, _UNMATCHED, _LETTERS = 0.6, 0.3, 15
 """That a column mixes codes with what they stand for; the factor for each code with no expansion; and the letters
 that words start with. Higher takes more codes for abbreviations."""
 _MOST_ABBREVIATED = 5_000
 """The commonest values, among which abbreviations are sought. More take longer."""
+_FEW_RIVALS, _MUCH_SHORTER = 30, 0.1
+"""Among so many values, a short form with this share of its expansion's rows is no chance. Higher flags real words."""
+_MOST_FRAMED = 200
+"""Values that are the same but for one part, and are compared in quadratic time."""
 _MARKED = re.compile(r"[*†‡~^|;,\\][\W_]*$")
 _FOOTNOTE = re.compile("[*†‡]$")
 _WORDS = re.compile(r"[^\W_]+\.?")
@@ -87,7 +91,7 @@ class Spellings:
         texts, counts, found = self._texts, self._counts, {}
         winners = [best for best, *_ in self._groups.values()][:_MOST_ABBREVIATED]
         words = {place: _WORDS.findall(texts[place]) for place in winners}
-        for *pair, odds in (*_codes(words, texts), *_shortened_words(words)):
+        for *pair, odds in (*_codes(words, texts), *_shortened_words(words, counts)):
             wrong, meant = sorted(pair, key=counts.__getitem__)
             if counts[wrong] < counts[meant] or counts[wrong] > 1:
                 found[wrong] = Variant(meant, Difference.ABBREVIATION, odds, False)
@@ -153,13 +157,15 @@ def _key(text: str) -> str:
 
 
 def _codes(words: dict[int, list[str]], texts: Sequence[str]) -> Iterator[tuple[int, int, float]]:
-    """Capitals that are the initials of one value, or the start of one word: 'SF' and 'EA'."""
+    """Capitals or one letter that are the initials of one value, or the start of one word: 'SF', 'EA', 'y'."""
     codes = {
         place: code.lower()
         for place in words
-        if len(code := texts[place].strip().replace(".", "")) < SHORTEST_WORD and code.isalpha() and code.isupper()
+        if len(code := texts[place].strip().replace(".", "")) < SHORTEST_WORD and code.isalpha()
+        if code.isupper() or len(code) == 1
     }
-    expansions, longs = defaultdict(set), [place for place in words if codes and len(texts[place]) >= SHORTEST_WORD]
+    expansions = defaultdict(set)
+    longs = [at for at in words if codes and at not in codes and len(texts[at]) >= SHORTEST_WORD - 1]
     for place in longs:
         own = [word.lower() for word in words[place]]
         starts = [word[:size] for word in own for size in range(1, min(SHORTEST_WORD, len(word) - 1))]
@@ -173,16 +179,41 @@ def _codes(words: dict[int, list[str]], texts: Sequence[str]) -> Iterator[tuple[
         yield place, long, float(min(_ABBREVIATION_ODDS * np.exp(min(together, 10)), _ODDS[Difference.MARKS]))
 
 
-def _shortened_words(words: dict[int, list[str]]) -> Iterator[tuple[int, int, float]]:
-    """Values that differ in one word, which one of them shortens with a point or without its vowels: 'Apt.', 'Rd'."""
+def _shortened_words(words: dict[int, list[str]], counts: Sequence[int]) -> Iterator[tuple[int, int, float]]:
+    """Values that are the same but for a short form: 'Apt.', 'Rd' or 'QA' in place of its word or words.
+
+    A mere start, such as 'Ave', may be a word of its own. It counts if it is rare, or other values have it too.
+    """
     frames = defaultdict(list)
     for place, own in words.items():
-        for at, word in enumerate(own if 1 < len(own) <= _LETTERS else ()):
-            frames[" ".join([*own[:at], "", *own[at + 1 :]]).lower()].append((place, word.lower()))
-    for members in frames.values():
-        for place, word in members if len(members) > 1 else ():
-            if re.fullmatch(r"[a-z]{2,}\.|[a-z][b-df-hj-np-tv-z]{1,3}", word) and not re.fullmatch("[ivx]+", word):
-                short = word.rstrip(".")
-                longs = [other for other, full in members if len(full) > len(short) + 1 and shortens(short, full)]
-                if len(longs) == 1 and len(members) <= _LETTERS:
-                    yield place, longs[0], _ODDS[Difference.MARKS] / (len(members) - 1)
+        small = tuple(word.lower() for word in own) if len(own) <= _LETTERS else ()
+        for at in range(len(small)):
+            for end in range(at + 1, min(at + _LONGEST_ACRONYM, len(own) + 1)):
+                frames[small[:at], small[end:]].append((place, own[at:end]))
+    found = defaultdict(list)
+    for frame, members in ((key, each) for key, each in frames.items() if 1 < len(each) <= _MOST_FRAMED):
+        words_alone = [(place, part[0]) for place, part in members if len(part) == 1]
+        for place, word in words_alone:
+            is_a_code = frame == ((), ()) and len(word) < SHORTEST_WORD and word.isupper()
+            if 1 < len(word) <= _LONGEST_ACRONYM + 1 and word[0].isalpha() and not is_a_code:
+                alike = ((other, full) for other, full in members if full[0][0].lower() == word[0].lower())
+                longs = [(other, " ".join(full).lower()) for other, full in alike if _stands_for(word, full)]
+                if len(longs) == 1:
+                    found[word.lower(), longs[0][1]].append((place, longs[0][0], len(words_alone)))
+    for (short, full), pairs in found.items():
+        is_marked, is_a_start = " " in full or short.endswith("."), full.startswith(short)
+        lacks_vowels = re.fullmatch(r"[a-z][b-df-hj-np-tv-z]{1,3}", short)
+        for place, long, rivals in pairs if is_marked or is_a_start or lacks_vowels else ():
+            is_rare = counts[place] <= _MUCH_SHORTER * counts[long] and rivals <= _FEW_RIVALS
+            if is_marked or len(pairs) > 1 or (is_rare and 2 < len(short) <= SHORTEST_WORD):
+                yield place, long, _ODDS[Difference.MARKS]
+            elif lacks_vowels:
+                yield place, long, _ODDS[Difference.MARKS] / max(rivals - 1, 1)
+
+
+def _stands_for(word: str, full: Sequence[str]) -> bool:
+    short = word.rstrip(".").lower()
+    if len(full) > 1:
+        return word.isupper() and all(map(str.isalpha, full)) and short == "".join(each[0] for each in full).lower()
+    is_longer = len(full[0].rstrip(".")) > len(short) + 1 and full[0].lower() != f"{short}es"
+    return short.isalpha() and is_longer and not re.fullmatch("[ivx]+", short) and shortens(short, full[0].lower())

@@ -109,7 +109,7 @@ def _hash_words(starts: Codes, data: np.ndarray, small: np.ndarray, keys: Keys, 
             has_digit = (has_digit | (byte < 64)) & goes_on
         keys[size], owners[size] = key, text
         size += np.uint64((key != 0) & (not has_digit))
-    return np.int64(size)
+    return int(size)
 
 
 def count_words(texts: pa.StringArray, cut: Cut) -> Counter[str]:

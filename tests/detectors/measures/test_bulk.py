@@ -7,12 +7,12 @@ import pytest
 from sqlad.columns.batch import Batch
 from sqlad.columns.roles import describe_columns
 from sqlad.detectors import copies
-from sqlad.detectors.measures import floor, scatter, spike, training, units
+from sqlad.detectors.measures import detached, scatter, spike, training, units
 from sqlad.findings.blame import assign_blame
 from sqlad.findings.detector import Settings
 
 pytestmark = pytest.mark.filterwarnings("error")
-DETECTORS = [module.DETECTOR for module in (training, scatter, spike, floor, units, copies)]
+DETECTORS = [module.DETECTOR for module in (training, scatter, spike, detached, units, copies)]
 
 
 def found_in(columns):
@@ -113,3 +113,19 @@ def test_a_copied_number_is_found_unless_its_rows_are_about_one_thing(rng):
     assert assert_found({"address": address, "position": position}, 30, 1)[0].kind == "placeholder"
     address[:30] = address[0]
     assert found_in({"address": address, "position": position}) == {}
+
+
+@pytest.mark.parametrize(
+    ("wrong", "said"), [(1_400, "times larger than the"), (0.02, "times smaller than the")], ids=["high", "low"]
+)
+def test_a_value_beyond_a_wide_gap_is_found(rng, wrong, said):
+    years = np.minimum(1 + rng.gamma(1.2, 9, 600), 52).round(1)
+    years[0] = wrong
+    assert said in assert_found({"years": years}, 1, 1)[0].reason
+
+
+@pytest.mark.parametrize("shape", [0.7, 1.5, 3])
+def test_the_end_of_a_long_tail_is_no_gap(rng, shape):
+    rows = pa.record_batch({f"x{at}": rng.pareto(shape, 3_000) + 1 for at in range(20)})
+    batch = Batch(rows, describe_columns(rows))
+    assert not any(rule.test(batch)[1].any() for rule in detached.propose_edges(batch))

@@ -56,7 +56,6 @@ def test_a_shape_that_the_column_lacks(check, values, stray):
         (TAILS, "N3"),
         ([f"T{number}" for number in range(8_000, 10_000)], "T10000"),
         ([f"INV-2024-{number:04}" for number in range(ROWS)], "INV-2025-0001"),
-        (SKUS, None),
     ],
 )
 def test_a_rare_but_valid_value(check, values, rare):

@@ -29,7 +29,7 @@ def test_damage_is_found_and_never_repaired(check, name, values, damaged, sugges
     "values",
     [
         ["Ready"] * 800 + [f"{row % 5 + 17}-Dec" for row in range(200)],
-        ["1.2E+11", *(f"{1.1 ** (row % 200):.3f}" for row in ROWS)],
+        ["1.2E+11", *(f"{1.14 ** (row % 200):.3f}" for row in ROWS)],
         [f"{row:04}" for row in range(100, 2_000)] + [f"{row:03}" for row in range(10, 200)],
     ],
     ids=["months", "science", "hierarchy"],

@@ -86,3 +86,17 @@ def test_a_near_spelling_with_a_row_of_its_own_is_a_new_thing(find):
     streets[:60] = [mistyped(street, rng) for street in streets[:60]]
     streets[60:62], codes[60:62] = ["Meadows", "Meadows"], ["new", "new"]
     assert set(find({"street": streets, "code": codes})) == set(range(60))
+
+
+def test_excerpts_may_be_cut_in_a_word_but_are_still_read(find, rng):
+    words = "packages accounts requests deposits furiously carefully blithely regular special pending express ironic"
+    prose = " ".join(rng.choice(words.split(), 20_000))
+    notes = [prose[start : start + 70] for start in rng.integers(len(prose) - 70, size=3_000)]
+    notes[0] = "ges accounts furiuosly regular deposits carefully pending special expr"
+    found = find({"note": notes})
+    assert {row: each.observed for row, each in found.items()} == {0: "furiuosly"}
+
+
+def test_spaces_that_fall_anywhere_in_a_token_are_no_padding(find, rng):
+    tokens = ["".join(rng.choice(list("abcdefghijklmnopqrstuvwxyz0123456789 "), 12)) for _ in range(5_000)]
+    assert not find({"token": tokens})

@@ -62,3 +62,27 @@ def test_a_group_is_one_problem_with_its_mapping():
     assert (problem["suggested"], problem["affected_rows"]) == ("Exeter", 90)
     assert problem["reason"] == "town has other spellings of 'Exeter': 'EXETER' (70), 'Exeter ' (20)"
     assert problem["condition"] == """"town" IN ('EXETER', 'Exeter ')"""
+
+
+@pytest.mark.parametrize(
+    ("short", "values"),
+    [
+        ("M", ["Male", "Female"]),
+        ("y", ["yes", "no"]),
+        ("Mgr", ["Manager", "Engineer", "Analyst"]),
+        ("Roman Cath", ["Roman Catholic", "Protestant", "Jewish"]),
+        ("QA Engineer", ["Quality Assurance Engineer", "Data Engineer", "Analyst"]),
+        ("Oil and gas", ["Oil & gas", "Banking", "Retail"]),
+    ],
+)
+def test_a_short_form_in_several_rows_is_found(find, short, values):
+    found = find({"value": [short] * 4 + values * 200})
+    assert {row: each.suggested for row, each in found.items()} == dict.fromkeys(range(4), values[0])
+
+
+def test_a_code_with_points_is_not_short_for_itself(find):
+    assert not find({"country": ["U.K.", "U.S.A.", "France", "Uganda"] * 30})
+
+
+def test_a_common_word_that_starts_another_is_left_alone(find):
+    assert not find({"mode": ["Car", "Cargo bike", "Bus", "Business jet", "Carriage"] * 100})

@@ -23,6 +23,8 @@ _WIDEST = 4
 """The most columns that a reason cites. More are more exact, and harder to read."""
 _KEPT_CONTEXTS = 20_000
 """More use more memory, and spare more repeated work."""
+_TELLING = 0.85
+"""The share of a context's rows that must agree for it to say what belongs in a gap. Lower cites mere majorities."""
 _COST_OF_A_CONDITION = 0.7
 """In nats: a condition must double the contrast to earn its place. A range costs three times that."""
 
@@ -83,6 +85,10 @@ class Context(NamedTuple):
     def has_a_majority(self) -> bool:
         return self.evidence.agree > 1 and 2 * self.evidence.agree >= self.evidence.total
 
+    @property
+    def names_the_value(self) -> bool:
+        return self.evidence.agree > 1 and self.evidence.agree >= _TELLING * self.evidence.total
+
 
 class Explainer:
     def __init__(self, networks: Networks, families: Sequence[int]) -> None:
@@ -124,7 +130,7 @@ class Explainer:
             observed, suggested = batch.text(variable.column)[row].as_py(), variable.texts[repair].as_py()
             is_lone = code >= variable.size or networks.counts[number][code] <= 1
             kind = _kind_of(observed, is_typo, is_lone)
-            if kind in (Kind.MISSING, Kind.UNSEEN) and not context.has_a_majority:
+            if kind in (Kind.MISSING, Kind.UNSEEN) and not context.names_the_value:
                 # The value is odd in any row, and this one does not say what belongs there.
                 counts = networks.counts[number]
                 said = _rarity(kind, columns[number], observed, int(counts[variable.gaps].sum()), int(counts.sum()))

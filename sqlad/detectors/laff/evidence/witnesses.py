@@ -1,11 +1,7 @@
 """What each other cell of a row says of a category's value, by the exact counts of the two columns' pairs.
 
-A witness is another category that shares a stored table with the target. It determines the target if Goodman and
-Kruskal's tau (1954) is near 1, here with each row left out of its own counts:
-
-    tau = (P(two rows with one witness value agree on the target) - P(any two do)) / (1 - P(any two do))
-
-So a postcode determines a city, while a continent does not determine a country even where it has only one so far.
+A witness is another category that shares a stored table with the target. It determines the target if their `tau` is
+near 1. So a postcode determines a city, while a continent does not determine a country, even where it has only one.
 """
 
 from typing import NamedTuple
@@ -18,6 +14,7 @@ from sqlad.detectors.laff.network.family import Table, summed
 from sqlad.detectors.laff.network.networks import Networks
 from sqlad.detectors.spelling import Spelling
 from sqlad.findings.proof import name_one_value
+from sqlad.stats.association import tau
 from sqlad.stats.hashing import KeyTable, combine
 
 _DETERMINES = 0.9
@@ -53,7 +50,7 @@ class Witness:
         self.commonest[contexts[order]], self.agree[contexts[order]] = values[order], filled[order]
         trusted = filled * ~np.isin(values, misspelled)
         self.others = sums(contexts, trusted * (values != self.commonest[contexts]), size).astype(np.int64)
-        self.tau = _tau(values, contexts, trusted * ~self.is_gap[contexts])
+        self.tau = tau(values, contexts, trusted * ~self.is_gap[contexts])
 
     def copies(self, values: Codes, contexts: Codes) -> Ints:
         return self._copies[self._pairs.find(combine([values, contexts], len(values)))]
@@ -161,13 +158,3 @@ def _count_pairs(networks: Networks, target: int, witness: int) -> Table:
     ]
     table, places = max(tables, key=lambda held: (held[0].counts.sum(), -len(held[0].counts)))
     return summed(table.codes[places], table.counts)
-
-
-def _tau(values: Codes, contexts: Codes, counts: Ints) -> float:
-    totals = sums(contexts, counts)[contexts]
-    tested = counts * (totals > 1)
-    if not tested.any():
-        return 0.0
-    agreement = tested @ ((counts - 1) / np.maximum(totals - 1, 1)) / tested.sum()
-    by_chance = ((sums(values, tested) / tested.sum()) ** 2).sum()
-    return float((agreement - by_chance) / (1 - by_chance)) if by_chance < 1 else 0.0

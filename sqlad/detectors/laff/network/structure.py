@@ -1,7 +1,7 @@
 """Search for networks: which variables are the parents of each."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from graphlib import TopologicalSorter
 
 import numpy as np
@@ -17,6 +17,8 @@ _WORK, _FEWEST_ROWS = 25_000_000, 3_000
 """Rows times pairs of variables: a wide table is searched on fewer rows."""
 _CHANCE_GAIN, _GAIN_PER_ROW = 4.0, 0.002
 """What an edge must add, in nats. Lower keeps weaker edges, and more that are luck."""
+_NO_GAIN = 1e-6
+"""Rounding errors are no reason to go on."""
 
 
 class Search:
@@ -28,7 +30,7 @@ class Search:
         self._likelihood = Likelihood(codes[: max(_FEWEST_ROWS, _WORK // self.width**2)])
         self._edge_cost = _CHANCE_GAIN + _GAIN_PER_ROW * self._likelihood.rows
         self._steps: dict[tuple[int, Parents], Floats] = {}
-        self._grouping = lru_cache(maxsize=256)(self._group)
+        self._grouping, self._score = lru_cache(maxsize=256)(self._group), cache(self._summed_gains)
         everyone = np.ones(self.width, np.bool_)
         pairs = np.stack([self._gains(child, (), everyone) for child in range(self.width)])
         self._closest = np.argsort(-(pairs + pairs.T), axis=1, kind="stable")
@@ -37,12 +39,23 @@ class Search:
     def climb(self) -> list[Parents]:
         """Hill climbing from the empty graph, by adding, removing and reversing edges."""
         graph: list[Parents] = [()] * self.width
+        ancestors = _ancestors(graph)
+        adds = np.stack([self._gains(child, (), wanted) for child, wanted in enumerate(self._worth_trying)])
         while True:
-            gain, changes = max(self._moves(graph), key=lambda move: move[0])
-            if gain <= 1e-6:
-                return graph
+            allowed = np.where(ancestors.T, -np.inf, adds)
+            child, parent = divmod(int(allowed.argmax()), self.width)
+            # Removals and reversals are costly to score and seldom gain, so they wait until no edge is worth adding.
+            if is_added := allowed[child, parent] > _NO_GAIN:
+                changes = {child: (*graph[child], parent)}
+                ancestors[ancestors[:, child].copy()] |= ancestors[parent]
+            else:
+                moves = self._other_moves(graph, ancestors, adds)
+                gain, changes = max(moves, key=lambda move: move[0], default=(0, {}))
+                if gain <= _NO_GAIN:
+                    return graph
             for child, parents in changes.items():
-                graph[child] = parents
+                graph[child], adds[child] = parents, self._gains(child, parents, self._worth_trying[child])
+            ancestors = ancestors if is_added else _ancestors(graph)
 
     def in_order(self, order: Sequence[int]) -> list[Parents]:
         """Each variable takes its best parents from among those before it."""
@@ -65,15 +78,9 @@ class Search:
         chosen[closest[allowed[closest]][:_CANDIDATES]] = True
         return chosen
 
-    def _moves(self, graph: list[Parents]) -> Iterator[tuple[float, dict[int, Parents]]]:
-        ancestors = _ancestors(graph)
-        adds = np.stack([self._gains(c, parents, self._worth_trying[c]) for c, parents in enumerate(graph)])
-        allowed = np.where(ancestors.T, -np.inf, adds)
-        child, parent = divmod(int(allowed.argmax()), self.width)
-        yield allowed[child, parent], {child: (*graph[child], parent)}
-        # Removals and reversals are costly to score and seldom gain, so they wait until no edge is worth adding.
-        if allowed[child, parent] > 1e-6:
-            return
+    def _other_moves(
+        self, graph: list[Parents], ancestors: Bools, adds: Floats
+    ) -> Iterator[tuple[float, dict[int, Parents]]]:
         for child, parents in enumerate(graph):
             for parent in parents:
                 rest = tuple(other for other in parents if other != parent)
@@ -82,7 +89,7 @@ class Search:
                 if not ancestors[list(rest), parent].any():
                     yield removal + adds[parent, child], {child: rest, parent: (*graph[parent], child)}
 
-    def _score(self, child: int, parents: Parents) -> float:
+    def _summed_gains(self, child: int, parents: Parents) -> float:
         return sum(self._gain(child, parents[:depth], parent) for depth, parent in enumerate(parents))
 
     def _gain(self, child: int, parents: Parents, parent: int) -> float:

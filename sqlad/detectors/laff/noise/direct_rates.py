@@ -10,9 +10,10 @@ import numpy as np
 from sqlad.arrays import Bools, Floats, Ints, sums
 from sqlad.detectors.laff.network.family import Holders
 from sqlad.detectors.laff.network.variables import Variable
+from sqlad.text.gaps import RARE_GAPS
 
-RARE_GAPS, _TOO_MANY = 0.002, 0.1
-"""The shares of gaps up to which they are suspect by themselves, and if other columns fill them. Higher flags more."""
+_TOO_MANY = 0.1
+"""The share of gaps up to which they are suspect if other columns fill them. Higher flags more."""
 _RARE_ODDS, _ODDS = 4.0, 12.0
 """That a gap of each sort is an error. Higher blames it before its neighbours."""
 _MOST_VIOLATIONS, _MOST_FLAG_VIOLATIONS = 0.05, 0.01
