@@ -7,7 +7,7 @@ Example: CALL sqlad_train(''orders'')';
 
 
 CREATE MACRO sqlad_explanations(source, model := NULL, exclude := NULL, roles := NULL, seed := NULL, time := NULL) AS TABLE
-WITH $passes
+WITH $passes(ahead)
 SELECT finding.*, record
 FROM (
     SELECT unnest(findings) AS finding, record
@@ -22,7 +22,7 @@ Example: FROM sqlad_explanations(''orders'') ORDER BY score DESC';
 
 
 CREATE MACRO sqlad_anomalies(source, model := NULL, exclude := NULL, roles := NULL, seed := NULL, time := NULL) AS TABLE
-WITH $passes
+WITH $passes(ahead)
 SELECT _sqlad_row.*, anomaly.score AS sqlad_score, anomaly.columns AS sqlad_columns, anomaly.reason AS sqlad_reason
 FROM (SELECT _sqlad_row, system.main._sqlad_anomaly($row, (FROM _sqlad_ready)) AS anomaly
       FROM $source _sqlad_row)
@@ -45,7 +45,7 @@ CREATE MACRO sqlad_repaired(
     source, model := NULL, min_confidence := 0.99, fill_gaps := false, exclude := NULL, roles := NULL, seed := NULL,
     time := NULL
 ) AS TABLE
-WITH $passes
+WITH $passes(ahead)
 -- `try` keeps the cell where its type cannot hold the suggestion, as an ENUM that lacks it.
 -- The cast is between structs because `cast_to_type` refuses a bare column of the type NULL.
 SELECT CASE WHEN _sqlad_fixes[alias(COLUMNS(* EXCLUDE _sqlad_fixes))] IS NULL THEN COLUMNS(* EXCLUDE _sqlad_fixes)
@@ -64,7 +64,7 @@ CREATE MACRO sqlad_changes(
     source, model := NULL, min_confidence := 0.99, fill_gaps := false, exclude := NULL, roles := NULL, seed := NULL,
     time := NULL
 ) AS TABLE
-WITH $passes
+WITH $passes(ahead)
 SELECT change.*, record
 FROM (
     SELECT unnest(changes) AS change, record

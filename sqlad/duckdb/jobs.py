@@ -51,7 +51,7 @@ class Job:
         if isinstance(self.asked, Draw):
             self.sample = Sample(self.asked.rows)
         elif self.asked:
-            self.tallies = Tallies(self.asked.new)
+            self.tallies = Tallies(self.asked.new, self.asked.as_read)
 
 
 class Jobs:

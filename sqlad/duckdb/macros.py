@@ -72,12 +72,13 @@ def _around(part: str, written: str) -> str:
 
 def _passes(asked: re.Match[str]) -> str:
     """A table with incidents is counted twice. Unless it is another than the source, any pass can serve for that."""
-    more = int(asked[1] or 0)
+    is_ahead = asked[1] == "ahead"
+    more = 0 if is_ahead else int(asked[1] or 0)
     # A stored model without periods reads the source only to judge it, so that may be a stream.
     is_read = "true" if more else "$learns" if asked.string.startswith(("laff", "dlof")) else "$learns OR $timed"
     learning, either = ("['training']", "training", "$learns"), ("['training', 'source']", "source", is_read)
     kinds = [learning, learning if "train_on :=" in asked.string else either]
-    kinds += [("['source']", "source", "true")] * more
+    kinds += [("['source']", "source", "true")] * more + [("['source']", "source", is_read)] * is_ahead
     scans = "".join(
         Template(read_sql("parts/scan")).safe_substitute(
             number=at + 1, before=f"_sqlad_pass_{at}", kinds=serves, rows=f"${rows}", may_run=may_run
@@ -94,7 +95,7 @@ def _expand(text: str) -> Macro:
     assert signature
     name, parameters, is_table = signature.groups()
     options = re.findall(r"(\w+) :=", parameters)
-    text = re.sub(r"\$passes(?:\((\d)\))?", _passes, text.replace("$store", read_sql("parts/store")))
+    text = re.sub(r"\$passes(?:\((\w+)\))?", _passes, text.replace("$store", read_sql("parts/store")))
     for part in ("database", "lots", "wait", "model", "record"):
         text = text.replace(f"${part}", read_sql(f"parts/{part}"))
     definition = Template(text).substitute(

@@ -64,7 +64,7 @@ class Reader:
             return sample
 
         def scan(asked: Scan) -> object:
-            tallies = Tallies(asked.new)
+            tallies = Tallies(asked.new, asked.as_read)
             wanted = [name for name in fields if asked.columns is None or name.lower() in asked.columns]
             feed(f"{_selection(relation, wanted)} _sqlad_row", tallies.add)
             return tallies.total()

@@ -51,6 +51,8 @@ class Scan(NamedTuple):
     """In lower case, where the others need not be read."""
     of_training: bool = False
     """The rows to learn from, where those are not the ones to examine."""
+    as_read: bool = False
+    """Each batch is added as the engine gives it, however small."""
 
 
 Work = Generator[Draw | Scan, Any, Result]
@@ -67,7 +69,9 @@ def run(work: Work[Result], draw: Callable[[Draw], "Sample"], scan: Callable[[Sc
         answer = draw(asked) if isinstance(asked, Draw) else scan(asked)
 
 
-class _Pile:
+class Pile:
+    """Batches that wait to be joined."""
+
     def __init__(self) -> None:
         self._batches: list[pa.RecordBatch] = []
         self.rows = self.size = 0
@@ -77,9 +81,13 @@ class _Pile:
         self.rows += batch.num_rows
         self.size += batch.get_total_buffer_size()
 
+    @property
+    def is_full(self) -> bool:
+        return self.rows >= _COUNTED_ROWS or self.size >= _COUNTED_BYTES
+
     def take(self) -> pa.RecordBatch:
         batches, self._batches, self.rows, self.size = self._batches, [], 0, 0
-        return pa.concat_batches(batches)
+        return batches[0] if len(batches) == 1 else pa.concat_batches(batches)
 
 
 class Sample:
@@ -90,7 +98,7 @@ class Sample:
         self.offered = 0
         self.of_rows: int | None = None
         """The size of the table, if the engine knows it."""
-        self._pile = _Pile()
+        self._pile = Pile()
         self._lots: list[Keys] = []
         self._lock = threading.Lock()
 
@@ -128,17 +136,17 @@ class Sample:
 class Tallies(Generic[Counted]):
     """A tally for each thread, fed larger batches than DuckDB gives, since each batch costs a call for each column."""
 
-    def __init__(self, new: Callable[[], Counted]) -> None:
-        self._new = new
-        self._idle = [(new(), _Pile())]
+    def __init__(self, new: Callable[[], Counted], as_read: bool = False) -> None:
+        self._new, self._as_read = new, as_read
+        self._idle = [(new(), Pile())]
 
     def add(self, rows: pa.RecordBatch) -> None:
         try:
             tally, waiting = self._idle.pop()
         except IndexError:
-            tally, waiting = self._new(), _Pile()
+            tally, waiting = self._new(), Pile()
         waiting.add(rows)
-        if waiting.rows >= _COUNTED_ROWS or waiting.size >= _COUNTED_BYTES:
+        if self._as_read or waiting.is_full:
             tally.add(waiting.take())
         self._idle.append((tally, waiting))
 

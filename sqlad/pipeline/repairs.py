@@ -69,16 +69,11 @@ class Repairer:
         kept = (change for change in named if can_hold(rows[change.column_name], change.new_value))
         return sorted(kept, key=lambda change: change[:2])
 
-    def listed(self, rows: pa.RecordBatch) -> pa.ListArray:
+    def listed(self, rows: pa.RecordBatch, findings: Findings | None = None) -> pa.ListArray:
         """For each row, a list of `CHANGE`."""
-        changes = self.changes(rows)
+        changes = self.changes(rows, findings)
         offsets = list_offsets([change.row for change in changes], len(rows))
         return pa.ListArray.from_arrays(offsets, pa.array([change[1:] for change in changes], CHANGE))
-
-    def repairs(self, rows: pa.RecordBatch) -> pa.MapArray:
-        """For each row, new values as text by the name of their field."""
-        listed = self.listed(rows)
-        return pa.MapArray.from_arrays(listed.offsets, *map(listed.values.field, ("column_name", "new_value")))
 
     def _suggested(self, rows: pa.RecordBatch, findings: Findings) -> Iterator[Change]:
         for row, found in zip(findings.rows.tolist(), findings.found, strict=True):
@@ -89,3 +84,8 @@ class Repairer:
             are_left = self.auditor.rows_of(self.auditor.incidents, Batch(rows, self.auditor.columns))
             for fill in (fill for fill in fills(self.auditor, rows, findings) if not are_left[fill.row]):
                 yield Change(fill.row, fill.column_name, None, fill.value, fill.confidence, fill.reason)
+
+
+def as_repairs(listed: pa.ListArray) -> pa.MapArray:
+    """For each row's `CHANGE`s, the new values as text by the name of their field."""
+    return pa.MapArray.from_arrays(listed.offsets, *map(listed.values.field, ("column_name", "new_value")))

@@ -135,3 +135,12 @@ def test_a_table_larger_than_the_sample_gives_one_model_at_any_thread_count(rows
     assert rows("SELECT count(DISTINCT data), min(training_rows) FROM sqlad.models") == [(1, size)]
     assert rows("SELECT id FROM sqlad_anomalies(big, model := 'big')") == [(0,)]
     assert rows("SELECT id FROM sqlad_repaired(big, model := 'big')") == [(n,) for n in range(size)]
+
+
+def test_a_large_view_that_changes_between_reads_is_judged_as_it_is_returned(rows):
+    rows("CREATE TABLE many AS SELECT * REPLACE (id + 3000 * copy AS id) FROM orders, range(5) r(copy)")
+    rows("CREATE VIEW changing AS SELECT * EXCLUDE copy FROM many WHERE id % 3000 = 7 OR random() < 0.99")
+    rows("CREATE VIEW steady AS SELECT * EXCLUDE copy FROM many")
+    for source in "changing", "steady":
+        found = rows(f"SELECT record.id FROM sqlad_explanations('{source}') WHERE column_name = 'country' ORDER BY 1")
+        assert found == [(7 + 3000 * copy,) for copy in range(5)]

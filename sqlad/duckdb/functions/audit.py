@@ -21,10 +21,11 @@ from sqlad.pipeline.auditor import Auditor
 from sqlad.pipeline.examination import Scope, examine
 from sqlad.pipeline.gate import Limits
 from sqlad.pipeline.incidents import set_incidents_aside
+from sqlad.pipeline.judged_ahead import JudgedAhead, judge_ahead
 from sqlad.pipeline.learning import AuditOptions, learn
 from sqlad.pipeline.model import Models, by_method
 from sqlad.pipeline.passes import Work
-from sqlad.pipeline.repairs import CHANGE, REPAIRS, Repairer, RepairOptions
+from sqlad.pipeline.repairs import CHANGE, REPAIRS, Repairer, RepairOptions, as_repairs
 from sqlad.store.versions import without_credentials
 from sqlad.text.table_names import in_from
 
@@ -45,9 +46,18 @@ def auditing(call: Call) -> Work[Auditor]:
     return auditor
 
 
-def _repairing(call: Call) -> Work[Repairer]:
+def _judging(call: Call) -> Work[JudgedAhead]:
+    return (yield from _ahead(call, (yield from auditing(call))))
+
+
+def _repairing(call: Call) -> Work[tuple[Repairer, JudgedAhead]]:
     options = call.options.read(RepairOptions)
-    return Repairer((yield from auditing(call)), options)
+    repairer = Repairer((yield from auditing(call)), options)
+    return repairer, (yield from _ahead(call, repairer.auditor))
+
+
+def _ahead(call: Call, auditor: Auditor) -> Work[JudgedAhead]:
+    return judge_ahead(auditor, may_read="model" not in call.options or auditor.timed is not None)
 
 
 def _summing(call: Call) -> Work[list[Problem]]:
@@ -64,11 +74,15 @@ def anomaly(instance: Instance, rows: pa.ChunkedArray, jobs: pa.ChunkedArray) ->
 
 
 def repairs(instance: Instance, rows: pa.ChunkedArray, jobs: pa.ChunkedArray) -> pa.Array:
-    return instance.jobs.apply(rows, jobs, lambda job, batch: job.result.repairs(batch))
+    return instance.jobs.apply(rows, jobs, lambda job, batch: as_repairs(_changes_in(batch, *job.result)))
 
 
 def changes(instance: Instance, rows: pa.ChunkedArray, jobs: pa.ChunkedArray) -> pa.Array:
-    return instance.jobs.apply(rows, jobs, lambda job, batch: job.result.listed(batch))
+    return instance.jobs.apply(rows, jobs, lambda job, batch: _changes_in(batch, *job.result))
+
+
+def _changes_in(rows: pa.RecordBatch, repairer: Repairer, judged: JudgedAhead) -> pa.ListArray:
+    return repairer.listed(rows, judged.find(rows))
 
 
 def summary(instance: Instance, jobs: pa.ChunkedArray) -> pa.Array:
@@ -97,8 +111,8 @@ def is_timed(instance: Instance, call: pa.ChunkedArray, transaction: pa.ChunkedA
 
 JOBS: dict[str, Callable[[Call], Work[Any]]] = {
     "sqlad_train": partial(training, AuditOptions),
-    "sqlad_explanations": auditing,
-    "sqlad_anomalies": auditing,
+    "sqlad_explanations": _judging,
+    "sqlad_anomalies": _judging,
     "sqlad_summary": _summing,
     "sqlad_repaired": _repairing,
     "sqlad_changes": _repairing,

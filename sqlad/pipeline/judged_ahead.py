@@ -1,0 +1,80 @@
+"""Judge a large table in a pass of its own, before the pass that returns its rows.
+
+DuckDB wants each 2,048 rows answered at once. So few rows cost twice as much each as many do, and threads mostly wait
+for the GIL. The first pass joins the batches, and keeps each one's findings under a digest of its cells. A batch that
+comes again is looked up. Any other is judged then, so a view that gives other rows on each read is still judged right.
+"""
+
+from hashlib import sha1
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from sqlad.arrays import Floats, Ints
+from sqlad.findings.finding import Finding, Findings
+from sqlad.pipeline.auditor import Auditor
+from sqlad.pipeline.passes import ROWS_WORTH_THREADS, Pile, Scan, Work
+
+_MOST_KEPT = 100_000
+"""The findings and batches that a thread keeps. The rest are judged later. More take more memory."""
+
+
+class _Kept(NamedTuple):
+    rows: Ints
+    row_scores: Floats
+    found: list[Finding]
+
+
+class JudgedAhead:
+    """An auditor's `find`, in which a row without a finding may have the score 0."""
+
+    def __init__(self, auditor: Auditor) -> None:
+        self._auditor, self._waiting, self._room = auditor, Pile(), _MOST_KEPT
+        self._digests: list[tuple[bytes, int]] = []
+        self._kept: dict[bytes, _Kept] = {}
+
+    def find(self, rows: pa.RecordBatch) -> Findings:
+        if not self._kept or not (kept := self._kept.get(_digest(rows))):
+            return self._auditor.find(rows)
+        scores = np.zeros(len(rows))
+        scores[kept.rows] = kept.row_scores
+        return Findings(scores, kept.rows, kept.found)
+
+    def add(self, rows: pa.RecordBatch) -> None:
+        if self._room > 0:
+            self._digests.append((_digest(rows), len(rows)))
+            self._waiting.add(rows)
+            if self._waiting.is_full:
+                self.judge_waiting()
+
+    def merge(self, other: Self) -> None:
+        other.judge_waiting()
+        self._kept |= other._kept
+
+    def judge_waiting(self) -> None:
+        if not self._digests:
+            return
+        findings, start = self._auditor.find(self._waiting.take()), 0
+        for digest, size in self._digests:
+            own = slice(*findings.rows.searchsorted([start, start + size]))
+            rows = findings.rows[own]
+            self._kept[digest] = _Kept(rows - start, findings.row_scores[rows], list(findings.found[own]))
+            start += size
+        self._room -= len(self._digests) + len(findings.found)
+        self._digests = []
+
+
+def judge_ahead(auditor: Auditor, may_read: bool) -> Work[JudgedAhead]:
+    """Only if the source is read several times anyway, and is likely to be large."""
+    if not may_read or all(model.training_rows < ROWS_WORTH_THREADS for model in auditor.models.values()):
+        return JudgedAhead(auditor)
+    judged: JudgedAhead = yield Scan(lambda: JudgedAhead(auditor), as_read=True)
+    judged.judge_waiting()
+    return judged
+
+
+def _digest(rows: pa.RecordBatch) -> bytes:
+    # What lies under a NULL differs between reads, and `take` leaves it behind.
+    arrays = [array.take(np.arange(len(rows))) if array.null_count else array for array in rows.columns]
+    return sha1(pa.RecordBatch.from_arrays(arrays, schema=rows.schema).serialize(), usedforsecurity=False).digest()
