@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import partial
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -118,16 +118,20 @@ class Batch:
         is_worth_it = len(self) >= _WORTH_LISTING and not self.columns[column].is_text
         return self.view(("listed", column), compute) if is_worth_it else None
 
-    def keys_together(self, columns: Sequence[int]) -> Keys:
-        """Shape (columns, rows). For a small batch, one call costs less than one for each column."""
+    def keys_together(self, columns: Sequence[int]) -> tuple[Keys, Ints]:
+        """Keys of shape (these columns and maybe others, rows), and the place of each column among them.
 
-        def compute() -> Keys:
+        For a small batch, one call costs less than one for each column.
+        """
+        keys, places = self._views.get("keys together", (None, {}))
+        if not places.keys() >= set(columns):
             new = [at for at in columns if ("keys", at) not in self._views and self.columns[at].is_text]
             keys = keys_of(pa.concat_arrays(map(self.text, new))).reshape(len(new), len(self)) if new else ()
-            self._views.update(zip((("keys", column) for column in new), keys, strict=True))
-            return cast(Keys, keys) if len(new) == len(columns) else np.stack(list(map(self.keys, columns)))
-
-        return self.view(("keys", *columns, "together"), compute)
+            self._views.update(zip([("keys", column) for column in new], keys, strict=True))
+            keys = keys if len(new) == len(columns) else np.stack(list(map(self.keys, columns)))
+            places = {column: place for place, column in enumerate(columns)}
+            self._views["keys together"] = keys, places
+        return keys, np.array([places[column] for column in columns])
 
     def raw_numbers(self, column: int) -> Floats:
         """NaN where there is no number; times and durations in seconds."""

@@ -1,7 +1,7 @@
 """What `laff_check` and `laff_predict` return."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from sqlad.detectors.laff.paper.form_filler import FormFiller
 from sqlad.detectors.laff.paper.rule import PaperJudge, Verdict, detect
 from sqlad.findings.blame import assign_blame
 from sqlad.findings.detector import CellCheck
-from sqlad.findings.finding import FINDING
+from sqlad.findings.finding import FINDING, Findings
 
 CHECK = pa.struct([
     ("verdict", pa.string()), ("is_anomaly", pa.bool_()), ("score", pa.float64()), ("findings", pa.list_(FINDING)),
@@ -42,10 +42,21 @@ def check(model: LaffModel, batch: Batch, checks: Sequence[CellCheck] = ()) -> p
         judged = (model.judge.verdicts(batch) != Verdict.INCONCLUSIVE).any(axis=1)
     else:
         judged = _has_a_known_target(model, batch)
+    is_normal = not findings.found and judged.all()
+    names, are_anomalies, found = _normal(len(batch)) if is_normal else _verdicts(judged, findings)
+    return pa.StructArray.from_arrays([names, are_anomalies, findings.row_scores, found], type=CHECK)
+
+
+def _verdicts(judged: Bools, findings: Findings) -> tuple[pa.Array, pa.Array, pa.Array]:
     verdicts = np.where(judged, Verdict.NORMAL, Verdict.INCONCLUSIVE)
     verdicts[findings.rows] = Verdict.ANOMALY
-    fields = [_names().take(verdicts), verdicts == Verdict.ANOMALY, findings.row_scores, findings.per_row()]
-    return pa.StructArray.from_arrays(fields, fields=list(CHECK))
+    return _names().take(verdicts), pa.array(verdicts == Verdict.ANOMALY), findings.per_row()
+
+
+@lru_cache(maxsize=4)
+def _normal(rows: int) -> tuple[pa.Array, pa.Array, pa.Array]:
+    """The verdicts of most batches."""
+    return _verdicts(np.ones(rows, np.bool_), Findings(np.zeros(rows), np.empty(0, np.int64), []))
 
 
 def _has_a_known_target(model: LaffModel, batch: Batch) -> Bools:

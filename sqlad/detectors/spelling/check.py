@@ -98,9 +98,9 @@ class TableSpelling(Part):
         """For each row None, or a list of a place in `columns` with its doubt. Each distinct text is judged once."""
         found, unclear = np.full(len(batch), None, object), {}
         if categories := list(filter(batch.has, self.uses)):
-            keys, known = batch.keys_together(categories), self._undoubted
-            are_unclear, counts = np.empty(keys.shape, np.bool_), np.empty(len(keys), np.int64)
-            _mark_unknown(known.slots, known.held, np.array(categories), keys, are_unclear, counts)
+            (keys, places), known = batch.keys_together(categories), self._undoubted
+            are_unclear, counts = np.empty((len(places), len(batch)), np.bool_), np.empty_like(places)
+            _mark_unknown(known.slots, known.held, np.array(categories), keys, places, are_unclear, counts)
             unclear = {categories[at]: are_unclear[at] for at in np.flatnonzero(counts)}
         for number, spelling in enumerate(self.columns):
             if spelling.column in unclear or (not spelling.values and batch.has(spelling.column)):
@@ -117,11 +117,13 @@ class TableSpelling(Part):
 
 
 @kernel
-def _mark_unknown(slots: Codes, held: Keys, columns: Ints, keys: Keys, unknown: Bools, counts: Ints) -> None:
-    """`keys` and `unknown` have the shape (columns, rows)."""
+def _mark_unknown(
+    slots: Codes, held: Keys, columns: Ints, keys: Keys, places: Ints, unknown: Bools, counts: Ints
+) -> None:
+    """`unknown` has the shape (columns, rows)."""
     for at, column in enumerate(columns):
         own, count = unknown[at], 0
-        for row, key in enumerate(keys[at]):
+        for row, key in enumerate(keys[places[at]]):
             own[row] = number_of(slots, held, key + np.uint64(column)) < 0
             count += own[row]
         counts[at] = count

@@ -134,16 +134,16 @@ class Encoder:
             else:
                 _bin(batch, variable.column, variable.edges, codes[number])
         if categories:
-            keys, numbers = batch.keys_together(list(categories.values())), np.array(list(categories))
-            _find_codes(self._values.slots, self._values.held, self._starts, numbers, keys, codes)
+            (keys, places), numbers = batch.keys_together(list(categories.values())), np.array(list(categories))
+            _find_codes(self._values.slots, self._values.held, self._starts, numbers, keys, places, codes)
         return codes.T
 
 
 @kernel
-def _find_codes(slots: Codes, held: Keys, starts: Ints, numbers: Ints, keys: Keys, codes: Codes) -> None:
+def _find_codes(slots: Codes, held: Keys, starts: Ints, numbers: Ints, keys: Keys, places: Ints, codes: Codes) -> None:
     for at, number in enumerate(numbers):
         own, start, stop = codes[number], starts[number], starts[number + 1]
-        for row, key in enumerate(keys[at]):
+        for row, key in enumerate(keys[places[at]]):
             found = number_of(slots, held, key + np.uint64(number))
             own[row] = found - start if start <= found < stop else stop - start
 
