@@ -5,11 +5,11 @@ from sqlad.detectors.measures import detached, scatter, spike, units
 from sqlad.detectors.measures import training as measures
 from sqlad.detectors.rules import (
     contained,
-    coordinate,
     elapsed,
     far_date,
     format,
     known_domain,
+    known_range,
     not_null,
     null_words,
     order,
@@ -46,7 +46,7 @@ DETECTORS = [
     unreadable.DETECTOR,
     written_date.DETECTOR,
     known_domain.DETECTOR,
-    coordinate.DETECTOR,
+    known_range.DETECTOR,
     format.DETECTOR,
     worded.DETECTOR,
     contained.DETECTOR,

@@ -6,7 +6,7 @@ and python-stdnum, which are imported only for a column that looks the part, and
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib import import_module
@@ -25,6 +25,8 @@ _VALID_IF_NAMED, _VALID_IF_NOT = 0.55, 0.85
 """The share of rows that must be valid. Lower puts up with more errors, and takes other codes for the domain's."""
 _FEWEST_VALUES = 8
 """The valid values that show a domain where the column's name does not. Fewer are valid by chance."""
+_INFORMAL_COUNTRIES = {"russia": "RU", "turkey": "TR", "uk": "GB", "uae": "AE", "macau": "MO"}
+_ANSWERS = dict.fromkeys(("yes", "y", "true", "1"), "yes") | dict.fromkeys(("no", "n", "false", "0"), "no")
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class KnownDomain:
     """The valid values, if they can be listed. Lists lack informal members, such as 'Holland'."""
     clue: str = ""
     """A pattern that some value of nearly every such column matches. It saves loading a list for other columns."""
+    members: Callable[[], Mapping[str, str]] | None = None
+    """For each `bare` name or code, the one member that it stands for."""
 
     @property
     def is_of_names(self) -> bool:
@@ -124,13 +128,28 @@ def _countries(*fields: str) -> frozenset[str]:
 
 @cache
 def _country_names() -> frozenset[str]:
-    return _countries("name", "common_name", "official_name") | {"russia", "turkey", "usa", "us", "uk", "uae", "macau"}
+    return _countries("name", "common_name", "official_name") | {"usa", "us", *_INFORMAL_COUNTRIES}
 
 
 @cache
 def _country_codes() -> frozenset[str]:
     """With those that ISO 3166 reserves, and that are in wide use."""
     return _countries("alpha_2") | {"uk", "eu", "el", "xk"}
+
+
+@cache
+def _countries_by_name() -> dict[str, str]:
+    fields = "name", "common_name", "official_name", "alpha_2", "alpha_3"
+    names = ((getattr(each, field, ""), each) for each in import_module("pycountry").countries for field in fields)
+    return {bare(name): country.alpha_2 for name, country in names if name} | _INFORMAL_COUNTRIES
+
+
+@cache
+def _states_by_name() -> dict[str, str]:
+    states = (
+        state for code in ("US", "CA") for state in import_module("pycountry").subdivisions.get(country_code=code)
+    )
+    return {bare(name): state.code for state in states for name in (state.name, state.code[3:])}
 
 
 @cache
@@ -175,11 +194,17 @@ def _domains() -> Iterator[KnownDomain]:
         member = f"the code of a state of {where}"
         yield KnownDomain(f"state_{countries[0]}", member, state, "^[A-Z]{2,3}$", None, is_rare, codes)
     names, clue = partial(_states, ("US", "CA"), "name"), "(?i)california|texas|new york|ohio|florida|ontario|dakota"
-    yield KnownDomain("state_name", "a state of the US or Canada", state, words, listed=names, clue=clue)
+    yield KnownDomain(
+        "state_name", "a state of the US or Canada", state, words, None, False, names, clue, _states_by_name
+    )
     yield KnownDomain("country_2", "a country code", country, two, listed=_country_codes)
     yield KnownDomain("country_3", "a country code", country, three, listed=partial(_countries, "alpha_3"))
     clue = "(?i)france|germany|china|india|canada|japan|brazil|australia|united|mexico|nigeria|kenya|spain|sweden|stan"
-    yield KnownDomain("country_name", "a country", country, words, listed=_country_names, clue=clue)
+    yield KnownDomain(
+        "country_name", "a country", country, words, None, False, _country_names, clue, _countries_by_name
+    )
+    answers, clue = frozenset(_ANSWERS), "(?im)^(yes|no|true|false)$"
+    yield KnownDomain("answer_name", "yes or no", "", "^.{1,5}$", None, False, lambda: answers, clue, lambda: _ANSWERS)
     yield KnownDomain("currency", "a currency code", r"curr|\bccy\b", three, listed=_currencies)
     yield KnownDomain("email", "an e-mail address", "mail", r"^[^@\s,;]+@([^@\s,;.]+\.)+[^@\s,;.]{2,}$")
     url = r"(?i)^((https?|ftp)://)?[^\s/:@.,]+(\.[^\s/:@.,]+)+(:\d+)?([/?#].*)?$"

@@ -11,7 +11,8 @@ RARE_GAPS = 0.002
 NULL_WORDS = ("", "?", ".", "-", "--", "n/a", "#n/a", "na", "nan", "null", "\\n")
 """In lower case, and trimmed."""
 FILLED_WITH_A_DIGIT = r"^\(?(0[ ()-]*){5,}$|^\(?(9[ ()-]*){7,}$"
-_WORDS = ("unknown", "unspecified", "undefined", "not available", "not specified", "not known", "no data", "tbd")
+_NOT = "available", "specified", "known", "given", "provided", "recorded"
+_WORDS = ("unknown", "unspecified", "undefined", "no data", "tbd", *(f"not {word}" for word in _NOT))
 _SENTINEL = (
     rf"(?i)^\s*({'|'.join(map(escaped, NULL_WORDS + _WORDS))}|[*?._-]{{2,}}|x{{4,}}|xxx[x -]+|<null>|\(null\))\s*$"
 )

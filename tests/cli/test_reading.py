@@ -268,3 +268,11 @@ def test_several_files_are_one_table(folder, save, dirty, findings, refusal):
 def test_what_is_no_table_is_refused(folder, refusal, name, content, message):
     (folder / name).write_bytes(content)
     assert message in refusal(name)
+
+
+def test_a_code_that_a_spreadsheet_has_rounded_stays_as_it_is_written(folder, findings):
+    accounts = [f"{n},{448_000_000_000 + n * 79_190_003}" for n in range(1, 400)]
+    (folder / "accounts.csv").write_text("\n".join(["id,account", "0,4.48E+11", *accounts]))
+    ((observed, reason),) = ((each["observed"], each["reason"]) for each in findings("accounts.csv"))
+    assert observed == "4.48E+11"
+    assert "a spreadsheet has rounded" in reason

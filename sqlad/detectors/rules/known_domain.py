@@ -49,6 +49,8 @@ class InDomain(ColumnRule):
     """Invalid values that the column uses as it does valid ones."""
     has_rivals: bool
     """The column also follows another list, such as the Olympic one, or has numbers from abroad. Those pass."""
+    usual_names: tuple[str, ...]
+    """The commonest name of each member. Another name or code for one of these splits its rows."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -71,7 +73,22 @@ class InDomain(ColumnRule):
         if broken.any():
             odd = text.filter(broken).dictionary_encode()
             broken[broken] = self._are_wrong(odd.dictionary)[odd.indices.to_numpy()]
+        if self.usual_names:
+            broken |= self._is_an_alias(batch, self.column)
         return valid | broken, broken
+
+    @cached
+    def _is_an_alias(self) -> ValueTest:
+        return ValueTest(lambda text: np.array([bool(self._usual_name(value)) for value in text.to_pylist()], np.bool_))
+
+    def _usual_name(self, alias: str | None) -> str | None:
+        assert self.domain.members
+        usual = self._by_member.get(self.domain.members().get(bare(alias or "")))
+        return usual if usual and bare(usual) != bare(alias or "") else None
+
+    @cached
+    def _by_member(self) -> dict[str | None, str]:
+        return dict(_members_named(self.domain, self.usual_names))
 
     def _are_wrong(self, invalid: pa.StringArray) -> Bools:
         wrong = ~are_sentinels(invalid) & ~to_bools(pc.is_in(invalid, pa.array(self.meant, pa.string())))
@@ -95,6 +112,9 @@ class InDomain(ColumnRule):
 
         def explain(_: int, text: str) -> Explanation:
             reason = f"{column.name} is {quote(text, column)}, which is "
+            if self.usual_names and (usual := self._usual_name(text)):
+                reason += f"another name for {quote(usual, column)}, which the column also has"
+                return Explanation(Kind.TYPO, text, usual, 1.0, reason)
             if code := _in_standard_form(text, self.tag):
                 reason += f"another code for {quote(code, column)}; {self.record()} hold a code of that length"
                 return Explanation(Kind.PATTERN, text, code, 1.0, reason)
@@ -120,6 +140,11 @@ class InDomain(ColumnRule):
 
     def describe(self, columns: Sequence[Column]) -> LearnedRule:
         return self.stated(columns, "domain", f"is {self.domain.member}")
+
+
+def _members_named(domain: KnownDomain, names: Sequence[str]) -> Iterator[tuple[str, str]]:
+    members = domain.members() if domain.members else {}
+    return ((members[bare(name)], name) for name in names if bare(name) in members)
 
 
 def _in_standard_form(value: str, tag: str) -> str | None:
@@ -153,7 +178,9 @@ def propose_domains(sample: Batch) -> Iterator[InDomain]:
                     meant.append(value)
             may_have_rivals = domain.is_national or (domain.listed and not domain.is_of_names)
             unlisted = counts[invalid].sum() > 1 + _MOST_UNLISTED * counts.sum()
-            yield InDomain(position, domain.tag, tuple(meant), bool(may_have_rivals and unlisted))
+            rarest_first = distinct.take(np.argsort(counts, kind="stable")).to_pylist() if domain.members else []
+            usual_names = tuple(dict(_members_named(domain, rarest_first)).values())
+            yield InDomain(position, domain.tag, tuple(meant), bool(may_have_rivals and unlisted), usual_names)
 
 
 DETECTOR = rule_detector("known_domain", RuleSet[InDomain], propose_domains)

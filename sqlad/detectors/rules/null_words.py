@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from sqlad.arrays import Bools, to_bools
 from sqlad.columns.batch import Batch
-from sqlad.columns.column import Column
+from sqlad.columns.column import Column, Role
 from sqlad.columns.value_test import ValueTest
 from sqlad.columns.wording import quote
 from sqlad.detectors.rules.rule import ColumnRule, Convention, offer_cells, value_counts
@@ -22,7 +22,7 @@ from sqlad.detectors.rules.rule_set import RuleSet, rule_detector
 from sqlad.findings.detector import LearnedRule, Suspicions
 from sqlad.findings.finding import Explanation, Kind
 from sqlad.text.gaps import FILLED_WITH_A_DIGIT, are_sentinels, stands_for_null
-from sqlad.text.patterns import matches
+from sqlad.text.patterns import matches, matches_if_short
 
 _NAMES, _CODES = ("Na", "Nan"), ("NA", "-")
 _SHORT_CODE = r"^([A-Z]{2}|EMEA|APAC|LATAM|\+)$"
@@ -35,6 +35,11 @@ _RIVAL = 0.1
 _ODDS = 25.0
 """Enough to explain a cell before a check that says only that its shape is odd."""
 _AMONG_CODES, _AMONG_QUANTITIES = ValueTest(are_sentinels), ValueTest(partial(are_sentinels, with_digits=False))
+_NOTHING = "(?i)^(0{1,4}|none)$"
+_ARE_NOTHING = ValueTest(partial(matches_if_short, pattern=_NOTHING, last=b"0eE", first=b"0nN"))
+_FEWEST_LONG, _LONG, _MOST_SHORT, _MOST_NOTHING = 50, 4, 0.02, 0.01
+"""The distinct values and their length, the share of shorter ones, and that of rows with '0' or 'none', where those
+are fillers. Looser flags real codes and answers."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,8 @@ class NullWords(ColumnRule):
     """Then 'NA' or '-' is a code like the others."""
     usual: tuple[str, ...] | None
     """The sentinels that are meant. None if they were not counted, and then none is a finding."""
+    has_long_values: bool = False
+    """Many of them, as phone numbers and names are. Then '0' or 'none' is no value either."""
 
     judges = ()
 
@@ -55,6 +62,8 @@ class NullWords(ColumnRule):
         if broken.any():
             meant = pa.array([*(self.usual or ()), *self._values], pa.string())
             broken[broken] = ~to_bools(pc.is_in(batch.text(self.column).filter(broken), meant))
+        if self.has_long_values:
+            broken |= _ARE_NOTHING(batch, self.column)
         return np.ones(len(batch), np.bool_), broken
 
     @property
@@ -138,7 +147,20 @@ def propose_null_words(sample: Batch) -> Iterator[NullWords]:
             others = others.filter(~stands_for_null(others))
             has_short_codes = bool(2 * matches(others, _SHORT_CODE).sum() > len(others))
             # A column that is nearly empty has no habit that a word could break.
-            yield NullWords(position, has_short_codes, tuple(usual_sentinels(sample, position)) if others else None)
+            usual = tuple(usual_sentinels(sample, position)) if others else None
+            yield NullWords(position, has_short_codes, usual, _has_long_values(sample, position, others))
+
+
+def _has_long_values(sample: Batch, position: int, distinct: pa.StringArray) -> bool:
+    column = sample.columns[position]
+    if column.is_quantity or column.role is Role.TEXT or len(distinct) < _FEWEST_LONG:
+        return False
+    others = distinct.filter(~matches(distinct, _NOTHING))
+    lengths = pc.binary_length(others).to_numpy()
+    # Whole numbers of several lengths may be a counter, which starts at 0.
+    numbers = lengths[matches(others, r"^\d+$")]
+    strays = max(np.count_nonzero(lengths < _LONG), len(numbers) - np.bincount(numbers, minlength=1).max())
+    return bool(strays <= _MOST_SHORT * len(others) and _ARE_NOTHING(sample, position).mean() <= _MOST_NOTHING)
 
 
 DETECTOR = rule_detector("null_words", RuleSet[NullWords], propose_null_words)

@@ -38,6 +38,9 @@ _MOST = 0.55
 """The share of values that show what a column holds. Lower puts up with more damage, and misreads mixed columns."""
 _CODES_FOR_EACH_DATE = 4
 """Fewer find more damaged codes, and flag columns that mix dates with words."""
+_BRACKET = r"(?i)^(\d+ ?- ?\d+|\d+ ?(\+|(or|and) [a-z]+)|([<>]=?|(less|more|fewer) than|under|over) ?\d+)$"
+_MOST_BRACKETS = 5
+"""That can look like dates. More take a column of a few real dates for a scale."""
 _FEWEST_PADDED = 5
 """The codes that must start with 0 to show that a column is padded. With fewer, they may be the errors."""
 _FIVE_DIGIT_NAMES = r"(?i)zip|post(al)?.?code"
@@ -144,13 +147,15 @@ def _damages(column: Column, text: pa.StringArray) -> Iterator[str]:
         yield "rounded"
     elif column.role is not Role.TEXT:
         is_date = matches(text, _DAMAGES["month"].pattern)
-        others = text.filter(~is_date)
-        if len(others) < _MOST * len(text) or matches(others, rf"{_MONTH}|\d[-/.]\d+[-/.]\d").any():
+        others, dates = text.filter(~is_date), len(text.filter(is_date).unique())
+        if not len(others) or matches(others, rf"{_MONTH}|\d[-/.]\d+[-/.]\d").any():
             return
-        if matches(others, r"^\d+-\d+$").mean() >= _MOST:
+        are_most = len(others) >= _MOST * len(text)
+        # A scale has few brackets, and the damaged ones may hold most rows.
+        if matches(others, _BRACKET).mean() >= _MOST and (are_most or dates <= _MOST_BRACKETS):
             yield "range"
         # Beside a few words, such as 'Ready', they are dates.
-        elif len(others.unique()) > _CODES_FOR_EACH_DATE * (1 + len(text.filter(is_date).unique())):
+        elif are_most and len(others.unique()) > _CODES_FOR_EACH_DATE * (1 + dates):
             yield "month"
 
 

@@ -21,6 +21,7 @@ import pyarrow as pa
 
 from sqlad.arrays import Bools, Floats, Ints, Keys, sums, within
 from sqlad.caching import cached
+from sqlad.detectors.spelling.dictionary import for_a_relative, unlisted_share
 from sqlad.errors import require
 from sqlad.stats.hashing import KeyTable, combine, group, keys_of
 from sqlad.text.similarity import Characters, Edit, EditIndex, Sort
@@ -96,7 +97,8 @@ class _Paths(NamedTuple):
 class _Lexicon:
     """Known texts, commonest first, and how likely an edit is at each of their characters."""
 
-    def __init__(self, texts: list[str], cell_length: float) -> None:
+    def __init__(self, texts: list[str], cell_length: float, unlisted: float) -> None:
+        self._texts, self._unlisted = texts, unlisted
         self.characters = known = Characters(texts)
         self._index = EditIndex(known)
         self.per_character = 1 / np.maximum(np.full(len(texts), cell_length) if cell_length else known.lengths, 1)
@@ -119,7 +121,9 @@ class _Lexicon:
         self.usual_relatives = np.concatenate([np.outer(_BY_EDIT, each) for each in usual])
         """Shape (classes, texts)."""
 
-    def paths(self, texts: Characters) -> _Paths:
+    def paths(self, others: list[str] | None = None) -> _Paths:
+        """To `others`, or else from each known text to the rarer ones."""
+        texts = self.characters if others is None else Characters(others)
         wrong, meant, edits, places, typed_at = self._index.neighbours(texts)
         typed = texts.sorts[typed_at].astype(np.int64)
         is_typed, is_insertion = np.isin(edits, (Edit.INSERTION, Edit.SUBSTITUTION)), edits == Edit.INSERTION
@@ -138,11 +142,14 @@ class _Lexicon:
         # Another digit makes another number, and another letter in place of the only one makes another code.
         is_other = (in_number & is_typed) | ((edits == Edit.SUBSTITUTION) & (self.characters.lengths[meant] == 1))
         is_other |= in_number & self._is_number[meant] & (self.characters.lengths[meant] < _SHORTEST_DATE)
-        others = [_Setting.NUMBER, _Setting.FOREIGN, _Setting.ENDING]
-        settings = np.select([in_number, is_foreign, at_end], others, self._is_long[places].astype(np.int64))
+        is_other |= (meant >= wrong) & (others is None)
+        special = [_Setting.NUMBER, _Setting.FOREIGN, _Setting.ENDING]
+        settings = np.select([in_number, is_foreign, at_end], special, self._is_long[places].astype(np.int64))
         signatures = combine([edits, texts.offsets[typed_at], texts.points[typed_at]], len(edits)) * is_typed
         paths = _Paths(wrong, meant, kinds, self.per_character[meant] / alphabets, relatives, settings, signatures)
-        return _Paths._make(array[~is_other] for array in paths)
+        paths = _Paths._make(array[~is_other] for array in paths)
+        pairs = [(others or self._texts)[at] for at in paths.wrong], [self._texts[at] for at in paths.meant]
+        return paths._replace(relatives=paths.relatives * for_a_relative(*pairs, self._unlisted))
 
 
 class Guesses(NamedTuple):
@@ -188,6 +195,8 @@ class Vocabulary:
     densities: Floats
     cell_length: float
     """For words, the mean length of their cells. Zero for whole values."""
+    unlisted: float
+    """The share of its words that the dictionary lacks."""
 
     def __post_init__(self) -> None:
         arrays = self.counts, self.sources, self.odds, self.meant, self.shares
@@ -195,7 +204,7 @@ class Vocabulary:
         require(
             self.rates.shape == _SHARES.shape and self.densities.shape == (len(_Setting) * len(Edit),), "the typo rates"
         )
-        numbers = np.concatenate([*arrays, self.rates, self.densities, [self.cell_length]])
+        numbers = np.concatenate([*arrays, self.rates, self.densities, [self.cell_length, self.unlisted]])
         require(np.isfinite(numbers).all() and (numbers >= 0).all(), "a vocabulary's numbers")
         require(within(self.meant, len(self.texts)) and not self.texts.null_count, "a vocabulary")
 
@@ -212,7 +221,7 @@ class Vocabulary:
     @cached
     def _trusted(self) -> tuple[Ints, _Lexicon]:
         places = np.flatnonzero((self.counts > 1) & (self.odds < 1))
-        return places, _Lexicon(self.texts.take(places).to_pylist(), self.cell_length)
+        return places, _Lexicon(self.texts.take(places).to_pylist(), self.cell_length, self.unlisted)
 
     def guess(self, texts: pa.StringArray) -> Guesses:
         """One that is not known is judged as if it had occurred once."""
@@ -221,7 +230,7 @@ class Vocabulary:
         new = np.flatnonzero(known < 0)
         if len(new) and len(self._trusted[0]):
             places, lexicon = self._trusted
-            paths = lexicon.paths(Characters(texts.take(new).to_pylist()))
+            paths = lexicon.paths(texts.take(new).to_pylist())
             weights = self.rates[paths.kinds] * self.sources[places[paths.meant]] * paths.chances
             relatives = sums(paths.wrong, self.densities[paths.classes] * paths.relatives, len(new))
             odds, _ = _odds(sums(paths.wrong, weights, len(new)), np.zeros(1), relatives, np.ones(1, np.int64))
@@ -238,11 +247,13 @@ class ChannelFit:
         self._own = own = counts if own is None else own
         self._sources = (own + _BORROWED * (counts - own)).astype(np.float64)
         self._texts, self._counts, self._cell_length = texts, counts, cell_length
-        self._lexicon = _Lexicon(texts.to_pylist(), cell_length)
+        known = texts.to_pylist()
+        self._unlisted = unlisted_share(known, own if cell_length else np.ones_like(own))
+        self._lexicon = _Lexicon(known, cell_length, self._unlisted)
         self._in_cells = self._lexicon.characters.lengths * self._lexicon.per_character
         self._least_rate = _PRIOR_TYPOS / (own @ self._in_cells + PRIOR_CELLS)
-        paths = self._lexicon.paths(self._lexicon.characters)
-        kept = (paths.meant < paths.wrong) & (own == counts)[paths.wrong]
+        paths = self._lexicon.paths()
+        kept = (own == counts)[paths.wrong]
         paths = _Paths._make(array[kept] for array in paths)
         # One change to many texts, as from '1.2' to 'v1.2' and from '1.3' to 'v1.3', makes a series of real ones.
         series, is_typed = group(paths.signatures)[0], paths.signatures > 0
@@ -333,5 +344,5 @@ class ChannelFit:
         kept, (odds, meant, shares) = slice(size), self.guesses
         return Vocabulary(
             self._texts[kept], self._counts[kept], self._sources[kept], odds[kept], meant[kept], shares[kept],
-            self._rates, self._densities, self._cell_length,
+            self._rates, self._densities, self._cell_length, self._unlisted,
         )  # fmt: skip

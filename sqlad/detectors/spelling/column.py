@@ -11,6 +11,7 @@ import pyarrow as pa
 from sqlad.arrays import Bools, Floats, within
 from sqlad.caching import cached
 from sqlad.detectors.spelling.channel import Vocabulary
+from sqlad.detectors.spelling.dictionary import unlisted_relatives
 from sqlad.detectors.spelling.garbled import Damage, may_be_damaged, mended
 from sqlad.detectors.spelling.proofs import TypoProcess
 from sqlad.detectors.spelling.row_evidence import Witness
@@ -194,8 +195,9 @@ class ColumnSpelling:
         if not self.words:
             return {}
         guesses, words, places = worst_words(self.words, texts, self.cut)
-        # A slip gives a value that does not repeat.
-        odds, found = guesses.odds / _OF_A_WORD / np.maximum(counts[places], 1) ** 2, {}
+        # A slip seldom gives a value that repeats. Among English words, a real one that is unlisted is rare too.
+        repeats = np.maximum(counts[places], 1) ** (1 + unlisted_relatives(self.words.unlisted))
+        odds, found = guesses.odds / _OF_A_WORD / repeats, {}
         for at in np.flatnonzero(odds >= _NEGLIGIBLE).tolist():
             word, meant, text = words[at], int(guesses.meant[at]), texts[places[at]].as_py()
             right = _in_the_case_of(word, self.words.texts[meant].as_py())

@@ -119,7 +119,7 @@ def learn(
         at: heads[at].texts.filter(fits[at].guesses.odds < _SURE) if at in fits else heads[at].texts for at in wordy
     }
     cuts = {at: words.Cut.of(counted[at].texts) for at in untyped}
-    of_words = words.start_fits(untyped, cuts)
+    of_words = words.start_fits(untyped, {at: heads[at].texts.filter(heads[at].counts > 1) for at in untyped}, cuts)
     _fit({at: fit for at, (fit, _) in of_words.items()}, {}, rates)
 
     prose = {at for at, own in heads.items() if columns[at].role is Role.TEXT or has_spaces_anywhere(own.texts)}

@@ -1,19 +1,18 @@
 """Groups of spellings of one thing in a category, each decided once for all its rows.
 
-Spellings with one fingerprint are a group. The clean form wins, then the column's style, then the count. An
-abbreviation joins its one expansion as far as chance would not have matched them.
+Spellings with one fingerprint are a group. The clean form wins, then the column's style, then the count. Short
+forms join their expansions.
 """
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-import numpy as np
-
+from sqlad.detectors.spelling.short_forms import short_forms
 from sqlad.text.normal_forms import case_of, fingerprint, tidied, unaccented
-from sqlad.text.similarity import LONGEST, shortens
+from sqlad.text.similarity import LONGEST
 
 SHORTEST_WORD = 4
 """In shorter ones case often has a meaning, as in 'mW' and 'MW'."""
@@ -29,18 +28,10 @@ _RARE = 0.05
 """Of a group's rows. A commoner mark, or case in a short code, is taken to mean something."""
 _RARER = 3
 """How much rarer a spelling must be that differs in its accents. Names come both ways."""
-_ABBREVIATION_ODDS, _UNMATCHED, _LETTERS = 0.6, 0.3, 15
-"""That a column mixes codes with what they stand for; the factor for each code with no expansion; and the letters
-that words start with. Higher takes more codes for abbreviations."""
 _MOST_ABBREVIATED = 5_000
 """The commonest values, among which abbreviations are sought. More take longer."""
-_FEW_RIVALS, _MUCH_SHORTER = 30, 0.1
-"""Among so many values, a short form with this share of its expansion's rows is no chance. Higher flags real words."""
-_MOST_FRAMED = 200
-"""Values that are the same but for one part, and are compared in quadratic time."""
 _MARKED = re.compile(r"[*†‡~^|;,\\][\W_]*$")
 _FOOTNOTE = re.compile("[*†‡]$")
-_WORDS = re.compile(r"[^\W_]+\.?")
 
 
 class Difference(StrEnum):
@@ -90,14 +81,15 @@ class Spellings:
         """By the place of the spelling that loses."""
         texts, counts, found = self._texts, self._counts, {}
         winners = [best for best, *_ in self._groups.values()][:_MOST_ABBREVIATED]
-        words = {place: _WORDS.findall(texts[place]) for place in winners}
-        for *pair, odds in (*_codes(words, texts), *_shortened_words(words, counts)):
+        for *pair, odds in short_forms({at: texts[at] for at in winners}, counts, self._style == "lower"):
             wrong, meant = sorted(pair, key=counts.__getitem__)
             if counts[wrong] < counts[meant] or counts[wrong] > 1:
                 found[wrong] = Variant(meant, Difference.ABBREVIATION, odds, False)
         for best, *others in self._groups.values():
             for place in others:
-                if variant := self._compare(texts[place], counts[place], best):
+                # The other spellings of a short form are short forms too.
+                variants = filter(None, (self._compare(texts[place], counts[place], best), found.get(best)))
+                if variant := max(variants, key=lambda each: each.odds, default=None):
                     found[place] = variant
         return found
 
@@ -154,66 +146,3 @@ def style_of(texts: Sequence[str], counts: Sequence[int], share: float = _STYLE)
 
 def _key(text: str) -> str:
     return "" if len(text) > LONGEST else text.lower() if text.isascii() and text.isalnum() else fingerprint(text)
-
-
-def _codes(words: dict[int, list[str]], texts: Sequence[str]) -> Iterator[tuple[int, int, float]]:
-    """Capitals or one letter that are the initials of one value, or the start of one word: 'SF', 'EA', 'y'."""
-    codes = {
-        place: code.lower()
-        for place in words
-        if len(code := texts[place].strip().replace(".", "")) < SHORTEST_WORD and code.isalpha()
-        if code.isupper() or len(code) == 1
-    }
-    expansions = defaultdict(set)
-    longs = [at for at in words if codes and at not in codes and len(texts[at]) >= SHORTEST_WORD - 1]
-    for place in longs:
-        own = [word.lower() for word in words[place]]
-        starts = [word[:size] for word in own for size in range(1, min(SHORTEST_WORD, len(word) - 1))]
-        for key in ["".join(word[0] for word in own)] if len(own) > 1 else starts:
-            if all(word.rstrip(".").isalpha() for word in own):
-                expansions[key].add(place)
-    matched = {place: min(expansions[code]) for place, code in codes.items() if len(expansions[code]) == 1}
-    by_chance = {place: min(1, 2 * len(longs) / _LETTERS ** len(codes[place])) for place in matched}
-    together = -np.log(list(by_chance.values())).sum() + (len(codes) - len(matched)) * np.log(_UNMATCHED)
-    for place, long in matched.items():
-        yield place, long, float(min(_ABBREVIATION_ODDS * np.exp(min(together, 10)), _ODDS[Difference.MARKS]))
-
-
-def _shortened_words(words: dict[int, list[str]], counts: Sequence[int]) -> Iterator[tuple[int, int, float]]:
-    """Values that are the same but for a short form: 'Apt.', 'Rd' or 'QA' in place of its word or words.
-
-    A mere start, such as 'Ave', may be a word of its own. It counts if it is rare, or other values have it too.
-    """
-    frames = defaultdict(list)
-    for place, own in words.items():
-        small = tuple(word.lower() for word in own) if len(own) <= _LETTERS else ()
-        for at in range(len(small)):
-            for end in range(at + 1, min(at + _LONGEST_ACRONYM, len(own) + 1)):
-                frames[small[:at], small[end:]].append((place, own[at:end]))
-    found = defaultdict(list)
-    for frame, members in ((key, each) for key, each in frames.items() if 1 < len(each) <= _MOST_FRAMED):
-        words_alone = [(place, part[0]) for place, part in members if len(part) == 1]
-        for place, word in words_alone:
-            is_a_code = frame == ((), ()) and len(word) < SHORTEST_WORD and word.isupper()
-            if 1 < len(word) <= _LONGEST_ACRONYM + 1 and word[0].isalpha() and not is_a_code:
-                alike = ((other, full) for other, full in members if full[0][0].lower() == word[0].lower())
-                longs = [(other, " ".join(full).lower()) for other, full in alike if _stands_for(word, full)]
-                if len(longs) == 1:
-                    found[word.lower(), longs[0][1]].append((place, longs[0][0], len(words_alone)))
-    for (short, full), pairs in found.items():
-        is_marked, is_a_start = " " in full or short.endswith("."), full.startswith(short)
-        lacks_vowels = re.fullmatch(r"[a-z][b-df-hj-np-tv-z]{1,3}", short)
-        for place, long, rivals in pairs if is_marked or is_a_start or lacks_vowels else ():
-            is_rare = counts[place] <= _MUCH_SHORTER * counts[long] and rivals <= _FEW_RIVALS
-            if is_marked or len(pairs) > 1 or (is_rare and 2 < len(short) <= SHORTEST_WORD):
-                yield place, long, _ODDS[Difference.MARKS]
-            elif lacks_vowels:
-                yield place, long, _ODDS[Difference.MARKS] / max(rivals - 1, 1)
-
-
-def _stands_for(word: str, full: Sequence[str]) -> bool:
-    short = word.rstrip(".").lower()
-    if len(full) > 1:
-        return word.isupper() and all(map(str.isalpha, full)) and short == "".join(each[0] for each in full).lower()
-    is_longer = len(full[0].rstrip(".")) > len(short) + 1 and full[0].lower() != f"{short}es"
-    return short.isalpha() and is_longer and not re.fullmatch("[ivx]+", short) and shortens(short, full[0].lower())

@@ -11,7 +11,9 @@ import pyarrow.compute as pc
 
 from sqlad.arrays import Bools, Codes, Ints, Keys, kernel, text_bytes, to_bools
 from sqlad.detectors.spelling.channel import ChannelFit, Guesses, Vocabulary
+from sqlad.detectors.spelling.dictionary import are_mostly_listed
 from sqlad.stats.hashing import KeyTable
+from sqlad.text.english import english_words
 
 _SHORTEST = 3
 """Shorter words are nearly all one edit from another."""
@@ -118,9 +120,17 @@ def count_words(texts: pa.StringArray, cut: Cut) -> Counter[str]:
     return Counter(dict(sorted(zip(words.to_pylist(), counts.to_pylist(), strict=True))))
 
 
-def start_fits(texts: Mapping[int, pa.StringArray], cuts: Mapping[int, Cut]) -> dict[int, tuple[ChannelFit, int]]:
-    """For the columns whose words repeat, each with the number of words that are worth keeping."""
+def start_fits(
+    texts: Mapping[int, pa.StringArray], repeating: Mapping[int, pa.StringArray], cuts: Mapping[int, Cut]
+) -> dict[int, tuple[ChannelFit, int]]:
+    """For the columns whose words repeat, each with the number of words that are worth keeping.
+
+    An English word is as good as repeated if it is part of a value that is `repeating`.
+    """
     counted, fits = {column: count_words(values, cuts[column]) for column, values in texts.items()}, {}
+    for column, own in (each for each in counted.items() if are_mostly_listed(each[1])):
+        parts = count_words(repeating[column].filter(~to_bools(pc.utf8_is_alpha(repeating[column]))), cuts[column])
+        own.update([word for word in parts if own[word] == 1 and word in english_words()])
     common = {column: Counter(dict(words.most_common(_BORROWED))) for column, words in counted.items()}
     table = sum(common.values(), Counter[str]())
     for column, own in counted.items():

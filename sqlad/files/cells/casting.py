@@ -18,6 +18,7 @@ from sqlad.files.layout import CsvLayout
 from sqlad.files.nested import with_fields
 from sqlad.files.source import FILE, PLACE, ReadOptions, Source, columns_of, new_relation
 from sqlad.text.gaps import NULL_WORDS, stands_for_null
+from sqlad.text.numbers import ROUNDED_CODE
 from sqlad.text.patterns import matches
 from sqlad.text.sql import identifier, literal
 
@@ -109,11 +110,17 @@ def _types(connection: duckdb.DuckDBPyConnection, rows: str, samples: Mapping[st
     for name, sample in samples.items():
         if kind := next((kind for kind, form in _FORMS.items() if len(sample) and _all_match(sample, form)), None):
             likely[name] = kind
+    likely = {name: kind for name, kind in likely.items() if kind != "DOUBLE" or not _are_rounded_codes(samples[name])}
     if not likely:
         return {}
     fits = ", ".join(f"bool_and({_fits(identifier(name), kind)})" for name, kind in likely.items())
     holds = connection.execute(f"SELECT {fits} FROM {rows}").fetchall()[0]
     return {name: kind for (name, kind), held in zip(likely.items(), holds, strict=True) if held}
+
+
+def _are_rounded_codes(text: pa.StringArray) -> bool:
+    """As a number, '4.48E+11' would no longer show that a spreadsheet has cut its digits."""
+    return bool(matches(text, ROUNDED_CODE).any() and 2 * matches(text, r"^\d{10,}$").sum() > len(text))
 
 
 def _all_match(text: pa.StringArray, form: str) -> bool:

@@ -61,3 +61,30 @@ def test_a_part_that_is_often_absent_or_has_lost_its_accents_is_left_alone(check
     names = [str(name) for name in rng.choice(["Anna", "Bert", "Carl", "Dora", "Emil", "Fritz"], ROWS)]
     mail = [f"{name.lower()}{n}@example.org" for n, name in enumerate(names)]
     assert not check({"name": ["José", *names], "mail": ["jose1@example.org", *mail]}).findings()
+
+
+def test_a_gap_is_found_in_the_rows_that_call_for_a_value(check):
+    status = ["closed"] * 400 + ["open"] * 300
+    found = check({"status": status, "cost": [None, *(n / 7 for n in range(399)), *[None] * 300]}).findings()
+    assert {cell: each.reason for cell, each in found.items()} == {
+        (0, "cost"): "cost is NULL, but 399 of 400 rows where status is 'closed' have a value"
+    }
+
+
+def test_half_of_a_pair_is_found_but_not_an_optional_answer(check, rng):
+    north, east = (np.where(np.arange(1_000) < 600, rng.normal(size=1_000), None) for _ in range(2))
+    east[3] = None
+    assert list(check({"north": north.tolist(), "east": east.tolist()}).findings()) == [(3, "east")]
+    east[4:12] = None
+    assert not check({"north": north.tolist(), "east": east.tolist()}).findings()
+
+
+@pytest.mark.parametrize("filler", ["0", "None"])
+def test_a_filler_among_long_values_is_found(check, filler):
+    found = check({"plate": [filler] * 6 + [f"KT {n % 200:03}" for n in range(ROWS)]}).findings()
+    assert [(row, each.kind) for (row, _), each in found.items()] == [(row, "placeholder") for row in range(6)]
+
+
+def test_the_first_of_a_counter_and_a_short_lists_none_are_no_fillers(check):
+    assert not check({"id": [str(n) for n in range(120_000)]}).findings()
+    assert not check({"pet": ["None"] * 5 + ["Cats", "Dogs", "Fish"] * 300}).findings()

@@ -77,3 +77,35 @@ def test_a_code_of_the_other_length_is_wrong_only_beside_its_twin(check):
     assert check({"country": codes}).findings() == {}
     found = check({"country": codes + ["CHN"] * 10}).findings().values()
     assert [(each.observed, each.suggested) for each in found] == [("CN", "CHN")] * 20
+
+
+@pytest.mark.parametrize(
+    ("usual", "alias"),
+    [
+        (["United Kingdom", "France", "Japan"], "UK"),
+        (["USA", "Canada", "Mexico"], "United States"),
+        (["Texas", "Ohio", "Utah"], "TX"),
+        (["Yes", "No"], "TRUE"),
+    ],
+)
+def test_a_second_name_for_one_member_is_found_and_not_repaired(check, usual, alias):
+    name = "state" if "Texas" in usual else "country"
+    found = check({name: [alias] * 40 + usual * 200}).findings()
+    assert [(row, each.suggested) for (row, _), each in found.items()] == [(row, usual[0]) for row in range(40)]
+    assert all(each.confidence < 0.5 for each in found.values())
+
+
+def test_a_members_only_name_may_be_a_code(check):
+    assert not check({"country": ["UK"] * 40 + ["France", "Japan", "Congo", "Niger", "Nigeria"] * 200}).findings()
+
+
+@pytest.mark.parametrize(("name", "low", "high", "wrong"), [("birth_month", 1, 12, 13), ("pct_done", 0, 100, 104)])
+def test_a_number_outside_the_range_that_its_name_implies(check, rng, name, low, high, wrong):
+    assert list(check({name: [wrong, *rng.integers(low, high + 1, 900).tolist()]}).findings()) == [(0, name)]
+
+
+def test_a_range_that_the_column_runs_past_is_none(check, rng):
+    table = {"month": rng.geometric(0.35, 2_000), "percent_of_plan": rng.normal(75, 9, 2_000).round(1)}
+    assert table["month"].max() > 12
+    assert table["percent_of_plan"].max() > 100
+    assert not check(table).findings()

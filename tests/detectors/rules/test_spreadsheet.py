@@ -36,3 +36,8 @@ def test_damage_is_found_and_never_repaired(check, name, values, damaged, sugges
 )
 def test_what_only_looks_like_damage(check, values):
     assert check({"value": values}).findings() == {}
+
+
+def test_damaged_brackets_may_hold_most_rows(check):
+    found = check({"years": ["2-Jan", "5-Mar", "10-Jun", "Less than 1", "11+"] * 200}).findings().values()
+    assert {each.observed: each.suggested for each in found} == {"2-Jan": "1-2", "5-Mar": "3-5", "10-Jun": "6-10"}

@@ -100,3 +100,19 @@ def test_excerpts_may_be_cut_in_a_word_but_are_still_read(find, rng):
 def test_spaces_that_fall_anywhere_in_a_token_are_no_padding(find, rng):
     tokens = ["".join(rng.choice(list("abcdefghijklmnopqrstuvwxyz0123456789 "), 12)) for _ in range(5_000)]
     assert not find({"token": tokens})
+
+
+PLACES = ["Store/Commercial", "Residential Building", "Street/Sidewalk", "Park/Playground", "Mobile Food Vendor"]
+
+
+def test_a_repeated_word_that_the_dictionary_lacks_is_found_beside_its_right_form(find):
+    found = find({"place": ["Comercial"] * 5 + PLACES * 60})
+    assert {row: each.suggested for row, each in found.items()} == dict.fromkeys(range(5), "Commercial")
+    assert all(each.confidence < 0.5 for each in found.values())
+
+
+def test_another_english_word_is_no_typo(find, rng):
+    words = ["Evolutionary", "Marine", "Molecular", "Biology", "History", "Theory", "Modern", "Ancient", "Applied"]
+    titles = [" ".join(rng.choice(words, 4, replace=False)) for _ in range(600)]
+    assert not find({"title": ["Revolutionary Modern History", *titles]})
+    assert list(find({"title": ["Mevolutionary Modern History", *titles]})) == [0]

@@ -86,3 +86,17 @@ def test_a_code_with_points_is_not_short_for_itself(find):
 
 def test_a_common_word_that_starts_another_is_left_alone(find):
     assert not find({"mode": ["Car", "Cargo bike", "Bus", "Business jet", "Carriage"] * 100})
+
+
+@pytest.mark.parametrize("short", ["EC", "PGH"])
+def test_a_code_for_a_common_value_is_found_in_a_long_list_and_beside_its_typos(find, short):
+    towns = [f"{first}{last}" for first in ("Ash", "Brook", "Oak", "Wil") for last in ("ton", "ford", "by", "ville")]
+    found = find({"town": [short] * 9 + ["Eau Cliare"] + ["Eau Claire", "Pittsburgh"] * 300 + towns * 5})
+    meant = "Eau Claire" if short == "EC" else "Pittsburgh"
+    assert {row: each.suggested for row, each in found.items()} == dict.fromkeys(range(9), meant) | {9: "Eau Claire"}
+
+
+def test_the_other_cases_of_a_short_form_go_with_it(find):
+    found = find({"sex": ["m"] * 30 + ["M"] * 90 + ["F"] * 40 + ["Male", "Female"] * 400})
+    assert len(found) == 160
+    assert found[0].suggested == "Male"

@@ -27,6 +27,8 @@ _TELLING = 0.85
 """The share of a context's rows that must agree for it to say what belongs in a gap. Lower cites mere majorities."""
 _COST_OF_A_CONDITION = 0.7
 """In nats: a condition must double the contrast to earn its place. A range costs three times that."""
+_COST_WITHOUT_EVIDENCE = 5.0
+"""Of a range that SQL cannot state, such as one of dates. Lower leaves more findings with no `evidence`."""
 
 
 @kernel
@@ -53,7 +55,7 @@ def _pick_tables(
             for width in range(1, min(lookup.widths[family], _WIDEST) + 1 if usable[family] else 0):
                 member = lookup.members[family, width - 1]
                 place = width - 1 if member == variable else place
-                if member != variable and (blamed[cell, member] or costs[member] == np.inf):
+                if member != variable and blamed[cell, member]:
                     break
                 cost += costs[member] if member != variable else 0.0
                 if place < 0:
@@ -85,9 +87,10 @@ class Context(NamedTuple):
     def has_a_majority(self) -> bool:
         return self.evidence.agree > 1 and 2 * self.evidence.agree >= self.evidence.total
 
-    @property
-    def names_the_value(self) -> bool:
-        return self.evidence.agree > 1 and self.evidence.agree >= _TELLING * self.evidence.total
+    def names_the_value(self, usual_share: float) -> bool:
+        """Other cells must at least halve the doubt that the value's share of all rows leaves."""
+        needed = max(_TELLING, (1 + usual_share) / 2) if self.columns else _TELLING
+        return self.evidence.agree > 1 and self.evidence.agree >= needed * self.evidence.total
 
 
 class Explainer:
@@ -128,11 +131,11 @@ class Explainer:
                 known[key] = self._context(columns, *key)
             variable, code, context = networks.variables[number], codes[row, number], known[key]
             observed, suggested = batch.text(variable.column)[row].as_py(), variable.texts[repair].as_py()
-            is_lone = code >= variable.size or networks.counts[number][code] <= 1
+            counts = networks.counts[number]
+            is_lone = code >= variable.size or counts[code] <= 1
             kind = _kind_of(observed, is_typo, is_lone)
-            if kind in (Kind.MISSING, Kind.UNSEEN) and not context.names_the_value:
+            if kind in (Kind.MISSING, Kind.UNSEEN) and not context.names_the_value(counts[repair] / counts.sum()):
                 # The value is odd in any row, and this one does not say what belongs there.
-                counts = networks.counts[number]
                 said = _rarity(kind, columns[number], observed, int(counts[variable.gaps].sum()), int(counts.sum()))
                 explanations.append(Explanation(kind, observed, None, 0.0, said))
                 continue
@@ -156,12 +159,16 @@ class Explainer:
             " with " + " and ".join(words for _, words in said) if said else "",
             tuple(columns[member].name for member, _ in others),
             Evidence(condition, int(table.totals[place, entry]), int(table.counts[entry])),
-            held.is_complete or place != 1,
+            (held.is_complete or place != 1) and all(variables[at].can_be_stated(columns[at]) for at, _ in others),
         )
 
 
 def _cost(variable: Variable, column: Column) -> float:
-    return _COST_OF_A_CONDITION * (1 + 2 * variable.is_binned) if variable.can_be_stated(column) else np.inf
+    return (
+        _COST_OF_A_CONDITION * (1 + 2 * variable.is_binned)
+        if variable.can_be_stated(column)
+        else _COST_WITHOUT_EVIDENCE
+    )
 
 
 def _kind_of(observed: str | None, is_typo: bool, is_lone: bool) -> Kind:

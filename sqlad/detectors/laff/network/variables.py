@@ -11,7 +11,7 @@ from sqlad.caching import cached
 from sqlad.columns.batch import Batch
 from sqlad.columns.column import Column, Role
 from sqlad.columns.values import as_numbers
-from sqlad.columns.wording import equals, quote
+from sqlad.columns.wording import equals, quote, spell_number
 from sqlad.errors import require
 from sqlad.stats.bins import quantile_edges
 from sqlad.stats.hashing import KeyTable, keys_of, number_of
@@ -98,7 +98,8 @@ class Variable:
         # As DOUBLEs, so that the comparison is the one that made the bins.
         bounds = [f"{name} >= {double_literal(low)}", f"{name} < {double_literal(high)}"]
         bounds += [f"{name} <> {hidden!r}" for hidden in column.placeholders if low <= hidden < high]
-        return " AND ".join(bounds), f"{column.name} between {low:.15g} and {high:.15g}"
+        ends = (spell_number(end, column.domain) if column.domain.is_time else f"{end:.15g}" for end in (low, high))
+        return " AND ".join(bounds), f"{column.name} between {' and '.join(ends)}"
 
 
 def choose_columns(sample: Batch) -> dict[int, Floats | None]:
