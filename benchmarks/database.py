@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/database.py [--tables 20 200] [--tpch FOLDER]
 
-FOLDER holds TPC-H as Parquet files: `tpchgen-cli -s 1 --format parquet --output-dir FOLDER`.
+FOLDER holds TPC-H as Parquet files: `tpchgen-cli parquet -s 1 --output-dir FOLDER`.
 """
 
 import argparse

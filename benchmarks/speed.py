@@ -67,19 +67,12 @@ class Bench:
         return self.median(lambda: self.con.execute(sql).fetchall(), runs)
 
 
-def faster(task: str, ours: float, other: Timing, goal: float) -> Line:
-    return _line(task, ours, other, f"{other.seconds / ours:.1f} times as fast", f"at least {goal}")
+def faster(task: str, ours: float, other: Timing) -> Line:
+    return _line(task, ours, other, f"{other.seconds / ours:.1f} times as fast")
 
 
-def _line(task: str, ours: float, other: Timing, ratio: str, goal: str) -> Line:
-    return {
-        "task": task,
-        "beside": other.name,
-        "sqlad, s": ours,
-        "other, s": other.seconds,
-        "ratio": ratio,
-        "goal": goal,
-    }
+def _line(task: str, ours: float, other: Timing, ratio: str) -> Line:
+    return {"task": task, "beside": other.name, "sqlad, s": ours, "other, s": other.seconds, "ratio": ratio}
 
 
 def train(bench: Bench) -> Iterator[Line]:
@@ -88,7 +81,7 @@ def train(bench: Bench) -> Iterator[Line]:
 
         search = HillClimbSearch(bench.load(CENSUS).astype("category"))
     climb = bench.once(partial(search.estimate, "bic-d", show_progress=False))
-    yield faster("`laff_train`, census", bench.query(TRAIN), Timing("one pgmpy hill climb", climb), 15)
+    yield faster("`laff_train`, census", bench.query(TRAIN), Timing("one pgmpy hill climb", climb))
 
 
 def check(bench: Bench) -> Iterator[Line]:
@@ -99,7 +92,7 @@ def check(bench: Bench) -> Iterator[Line]:
     )
     ours, idle = bench.query(CHECK), bench.query("SELECT sum(idle(each_row)) FROM timed each_row")
     other = Timing("an idle Arrow UDF", idle)
-    yield _line("`laff_check`, census", ours, other, f"{ours / idle:.1f} times as long", "at most 3")
+    yield _line("`laff_check`, census", ours, other, f"{ours / idle:.1f} times as long")
 
 
 def dlof(bench: Bench) -> Iterator[Line]:
@@ -109,10 +102,8 @@ def dlof(bench: Bench) -> Iterator[Line]:
 
     points, task = scale(bench.load(FLIGHTS, FLIGHT_NUMBERS)), "`dlof_scores`, ten numbers of flights"
     ours, forest = bench.query(SCORE), IsolationForest(n_jobs=-1)
-    yield faster(
-        task, ours, Timing("Isolation Forest", bench.median(lambda: forest.fit(points).score_samples(points))), 2
-    )
-    yield faster(task, ours, Timing("LOF", bench.once(partial(LocalOutlierFactor(n_jobs=-1).fit, points))), 30)
+    yield faster(task, ours, Timing("Isolation Forest", bench.median(lambda: forest.fit(points).score_samples(points))))
+    yield faster(task, ours, Timing("LOF", bench.once(partial(LocalOutlierFactor(n_jobs=-1).fit, points))))
 
 
 def audit(bench: Bench) -> Iterator[Line]:
@@ -121,7 +112,7 @@ def audit(bench: Bench) -> Iterator[Line]:
 
     frame = prepared(bench.load(FLIGHTS))
     tree = bench.once(partial(OutlierTree().fit, frame, outliers_print=None, return_outliers=True))
-    yield faster("`sqlad_explanations`, flights", bench.query(AUDIT), Timing("OutlierTree", tree), 5)
+    yield faster("`sqlad_explanations`, flights", bench.query(AUDIT), Timing("OutlierTree", tree))
 
 
 def threads(bench: Bench) -> Iterator[Line]:
@@ -140,7 +131,7 @@ def threads(bench: Bench) -> Iterator[Line]:
             bench.con.execute(f"SET threads = {count}")
             seconds[count] = bench.query(sql)
         task = f"`{function}`, {rows:,} rows of {Path(name).name}, two threads"
-        yield faster(task, seconds[2], Timing("one thread", seconds[1]), 1.6)
+        yield faster(task, seconds[2], Timing("one thread", seconds[1]))
     bench.con.execute("RESET threads")
 
 
@@ -153,7 +144,7 @@ def latency(bench: Bench) -> Iterator[Line]:
             lambda rows=rows: bench.con.execute("SELECT laff_check(?, 'timed')", [next(rows)]).fetchall(), 200
         )
         task = f"`laff_check`, one row of {Path(name).name} ({columns} columns)"
-        yield {"task": task, "sqlad, s": f"{seconds:.4f}", "goal": "under 0.005 s"}
+        yield {"task": task, "sqlad, s": f"{seconds:.4f}"}
 
 
 COMPARISONS = {each.__name__: each for each in (train, check, dlof, audit, threads, latency)}

@@ -42,10 +42,10 @@ def main() -> None:
     later, floor = ([statistics.median(each) for each in zip(*side, strict=True)] for side in zip(*pairs, strict=True))
     print(f"{'seconds':<36}{'clock':>7}{'CPU':>7}")
     for label, (clock, cpu) in {
-        "first run (target: under 30)": first,
+        "first run": first,
         "later runs": later,
         "importing DuckDB, pyarrow and Numba": floor,
-        "difference (target: under 2)": [audit - imports for audit, imports in zip(later, floor, strict=True)],
+        "difference": [audit - imports for audit, imports in zip(later, floor, strict=True)],
     }.items():
         print(f"{label:<36}{clock:7.2f}{cpu:7.2f}")
 

@@ -16,9 +16,11 @@ from sqlad.arrays import Ints, Keys
 from sqlad.columns import values
 from sqlad.columns.column import Domain, Role
 from sqlad.findings.finding import Finding
+from sqlad.findings.problem import Problem
 from sqlad.pipeline.auditor import Auditor
 from sqlad.pipeline.passes import Scan, Work
 from sqlad.stats.hashing import KeyTable, combine, keys_of
+from sqlad.text.normal_forms import unaccented
 from sqlad.text.sql import among
 
 _MOST_VALUES = 200
@@ -68,8 +70,7 @@ class FlaggedCells:
         return found
 
 
-def exact_conditions(groups: Sequence[tuple[Candidates, int]]) -> Work[list[str | None]]:
-    """For groups with their numbers of rows."""
+def exact_conditions(groups: Sequence[tuple[Candidates, Problem]]) -> Work[list[str | None]]:
     wanted: dict[Names, dict[Cells, int]] = defaultdict(dict)
     for candidates, _ in groups:
         for names, listed in candidates.items():
@@ -80,13 +81,21 @@ def exact_conditions(groups: Sequence[tuple[Candidates, int]]) -> Work[list[str 
         (yield Scan(partial(_Matches, keys), {name.lower() for names in keys for name in names})) if keys else None
     )
 
-    def condition(candidates: Candidates, rows: int) -> str | None:
+    def condition(candidates: Candidates, problem: Problem) -> str | None:
         for names, listed in candidates.items():
-            if matches and sum(matches.counts[names][wanted[names][cells]] for cells in listed) == rows:
-                return among(names, listed)
+            if (
+                matches
+                and sum(matches.counts[names][wanted[names][cells]] for cells in listed) == problem.affected_rows
+            ):
+                return among(names, listed, any(_may_collate_alike(cells[0], problem.suggested) for cells in listed))
         return None
 
     return [condition(*group) for group in groups]
+
+
+def _may_collate_alike(text: str | None, meant: str | None) -> bool:
+    """Under NOCASE or NOACCENT, a plain test for the wrong spelling would select the right rows too."""
+    return bool(text and meant and unaccented(text).casefold() == unaccented(meant).casefold())
 
 
 def _keys(listed: Sequence[Cells]) -> Keys:

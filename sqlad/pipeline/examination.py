@@ -79,8 +79,7 @@ def examine(auditor: Auditor, scope: Scope) -> Work[Outcome]:
     tally: _Examination = yield Scan(lambda: _Examination(auditor, scope))
     grouped = [group.problem for group in tally.groups.values()]
     if scope.with_conditions:
-        sized = [(group.candidates, group.problem.affected_rows or 0) for group in tally.groups.values()]
-        conditions = yield from exact_conditions(sized)
+        conditions = yield from exact_conditions([(each.candidates, each.problem) for each in tally.groups.values()])
         grouped = [problem._replace(condition=each) for problem, each in zip(grouped, conditions, strict=True)]
     whole = list(_surveyed(tally, review, scope.source))
     blind = [nothing_is_due(auditor)] if limits.as_of and not review.knows_what_is_due else []

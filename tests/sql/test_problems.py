@@ -42,3 +42,11 @@ def test_a_remark_fails_nothing(rows):
     rows("DELETE FROM orders WHERE id IN (7, 11, 12); UPDATE orders SET channel = 'N/A' WHERE id % 9 = 4")
     assert rows("SELECT score FROM sqlad_summary(orders) WHERE observed = 'N/A'") == [(None,)]
     assert rows("FROM sqlad_failures(orders)") == []
+
+
+@pytest.mark.parametrize("kind", ["VARCHAR COLLATE NOCASE", "ENUM ('EXETER', 'Exeter', 'Bath')"])
+def test_a_condition_leaves_out_the_right_rows_whatever_the_collation(rows, kind):
+    rows(f"CREATE TABLE t (town {kind})")
+    rows("INSERT INTO t SELECT if(n < 30, 'EXETER', ['Exeter', 'Bath'][n % 2 + 1]) FROM range(3000) r(n)")
+    ((condition,),) = rows("SELECT condition FROM sqlad_summary(t) WHERE kind = 'typo'")
+    assert rows(f"SELECT count(*) FROM t WHERE {condition}") == [(30,)]

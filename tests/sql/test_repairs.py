@@ -169,3 +169,18 @@ def test_repairs_hardly_depend_on_the_sample(con, rng):
     con.execute("CREATE OR REPLACE TABLE t AS FROM t ORDER BY hash(id)")
     assert len(first) > 300
     assert len(first ^ repairs(con, ", seed := 1").items()) < 0.05 * len(first)
+
+
+def test_a_time_with_an_offset_is_never_moved_to_another_zone(con):
+    con.execute("""CREATE TABLE t AS
+        SELECT id, if(id = 5, '09:00:00+02', 8 + id % 3 || ':00:00+02')::TIMETZ AS opens, 'shop ' || id % 3 AS shop
+        FROM range(3000) r(id)""")
+    assert con.execute("SELECT record.id FROM sqlad_explanations('t')").fetchall() == [(5,)]
+    assert not con.execute("FROM sqlad_repaired('t', min_confidence := 0) WHERE timezone(opens) <> 7200").fetchall()
+
+
+def test_a_real_word_among_many_typos_is_not_repaired(con):
+    words = ["Evolutionary", "Molecular", "Developmental", "Behavioural"]
+    typos = [word[:at] + "q" + word[at:] for word in words for at in range(2, 9)]
+    store(con, pd.DataFrame({"field": ["Revolutionary", *typos, *words * 500]}))
+    assert {row for row, _ in repairs(con)} == set(range(1, len(typos) + 1))

@@ -49,11 +49,21 @@ def for_a_relative(wrong: Sequence[str], meant: Sequence[str], unlisted: float) 
     """The factor for each pair."""
 
     def factor(one: str, other: str) -> float:
-        own, theirs = words_in(one), words_in(other)
-        if len(gone := theirs - own) != 1 or len(word := gone.pop()) < _SHORTEST or word not in english_words():
-            return 1.0
-        if len(came := own - theirs) == 1 and came <= english_words() and len(own) == len(theirs):
+        word, is_listed = changed_word(one, other)
+        if is_listed:
             return max((1 - unlisted) / _LISTED_TYPOS * 2.0 ** (len(word) - _SHORTEST), 1)
-        return unlisted_relatives(unlisted)
+        return unlisted_relatives(unlisted) if word else 1.0
 
     return np.fromiter(map(factor, wrong, meant), np.float64, len(wrong))
+
+
+def changed_word(text: str, meant: str) -> tuple[str, bool]:
+    """The one English word of `meant` that `text` lacks, if any, and whether it has another in its place.
+
+    >>> changed_word("Austria", "Australia"), changed_word("New Yrok", "New York")
+    (('australia', True), ('', False))
+    """
+    own, theirs = words_in(text), words_in(meant)
+    if len(gone := theirs - own) != 1 or len(word := gone.pop()) < _SHORTEST or word not in english_words():
+        return "", False
+    return word, len(own) == len(theirs) and own - theirs <= english_words()

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from sqlad.arrays import Bools, Ints
+from sqlad.detectors.spelling.dictionary import changed_word
 from sqlad.detectors.spelling.near_spellings import Edit, edit_between
 from sqlad.detectors.spelling.typos import Spelling
 from sqlad.detectors.spelling.variants import SHORTEST_WORD, STYLE_VALUES, style_of
@@ -45,6 +46,7 @@ class TypoProcess(NamedTuple):
             return True
         # Real words differ in their endings, as 'Mario' and 'Maria' do.
         is_slip = edit is not Edit.SEVERAL and by_chance <= _VERY_CLOSE and text[-1] == meant[-1]
+        is_slip = is_slip and not changed_word(text, meant)[1]
         return is_slip and self.explains_one_offs and counts[0] == 1 and is_only_reading
 
 

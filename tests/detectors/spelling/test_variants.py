@@ -61,7 +61,7 @@ def test_a_group_is_one_problem_with_its_mapping():
     (problem,) = (line for line in sqlad.audit(pa.table({"town": towns})).problems.to_pylist() if line["score"])
     assert (problem["suggested"], problem["affected_rows"]) == ("Exeter", 90)
     assert problem["reason"] == "town has other spellings of 'Exeter': 'EXETER' (70), 'Exeter ' (20)"
-    assert problem["condition"] == """"town" IN ('EXETER', 'Exeter ')"""
+    assert problem["condition"] == """"town"::VARCHAR COLLATE C IN ('EXETER', 'Exeter ')"""
 
 
 @pytest.mark.parametrize(
