@@ -2,10 +2,13 @@ import threading
 from itertools import count
 
 import duckdb
+import numpy as np
+import pyarrow as pa
 import pytest
 
 from sqlad.errors import SqladError
 from sqlad.pipeline import learning
+from sqlad.pipeline.passes import Tallies
 from sqlad.threads import Step, checkpoint, parallel_map, shares_of
 
 
@@ -66,3 +69,23 @@ def test_a_model_is_the_same_on_any_number_of_threads(rows):
     for threads in (1, 4):
         rows(f"SET threads = {threads}; CALL sqlad_train('large')")
     assert rows("SELECT count(*), count(DISTINCT data) FROM sqlad.models") == [(2, 1)]
+
+
+@pytest.mark.parametrize("batches", [1, 20, 300])
+def test_tallies_get_every_row_once_and_share_a_table_of_one_row_group(batches):
+    tallies = Tallies(Gathered)
+    for first in range(0, batches * 2_048, 2_048):
+        tallies.add(pa.record_batch({"n": np.arange(first, first + 2_048)}))
+    step = Step(tallies.total, 2)
+    step.wait(None)
+    shares = step.outcome.result()
+    assert sorted(np.concatenate(shares)) == list(range(batches * 2_048))
+    assert len(shares) == {1: 1, 20: 2, 300: 10}[batches]
+
+
+class Gathered(list):
+    def add(self, rows):
+        self.append(rows["n"].to_numpy())
+
+    def merge(self, other):
+        self.extend(other)

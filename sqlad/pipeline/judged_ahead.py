@@ -14,7 +14,7 @@ import pyarrow as pa
 from sqlad.arrays import Floats, Ints
 from sqlad.findings.finding import Finding, Findings
 from sqlad.pipeline.auditor import Auditor
-from sqlad.pipeline.passes import ROWS_WORTH_THREADS, Pile, Scan, Work
+from sqlad.pipeline.passes import ROWS_WORTH_THREADS, Scan, Work
 
 _MOST_KEPT = 100_000
 """The findings and batches that a thread keeps. The rest are judged later. More take more memory."""
@@ -30,8 +30,7 @@ class JudgedAhead:
     """An auditor's `find`, in which a row without a finding may have the score 0."""
 
     def __init__(self, auditor: Auditor) -> None:
-        self._auditor, self._waiting, self._room = auditor, Pile(), _MOST_KEPT
-        self._digests: list[tuple[bytes, int]] = []
+        self._auditor, self._room = auditor, _MOST_KEPT
         self._kept: dict[bytes, _Kept] = {}
 
     def find(self, rows: pa.RecordBatch) -> Findings:
@@ -41,28 +40,20 @@ class JudgedAhead:
         scores[kept.rows] = kept.row_scores
         return Findings(scores, kept.rows, kept.found)
 
-    def add(self, rows: pa.RecordBatch) -> None:
-        if self._room > 0:
-            self._digests.append((_digest(rows), len(rows)))
-            self._waiting.add(rows)
-            if self._waiting.is_full:
-                self.judge_waiting()
+    def add(self, table: pa.Table) -> None:
+        if self._room <= 0:
+            return
+        batches = table.to_batches()
+        findings, start = self._auditor.find(pa.concat_batches(batches)), 0
+        for batch in batches:
+            own = slice(*findings.rows.searchsorted([start, start + len(batch)]))
+            rows = findings.rows[own]
+            self._kept[_digest(batch)] = _Kept(rows - start, findings.row_scores[rows], list(findings.found[own]))
+            start += len(batch)
+        self._room -= len(batches) + len(findings.found)
 
     def merge(self, other: Self) -> None:
-        other.judge_waiting()
         self._kept |= other._kept
-
-    def judge_waiting(self) -> None:
-        if not self._digests:
-            return
-        findings, start = self._auditor.find(self._waiting.take()), 0
-        for digest, size in self._digests:
-            own = slice(*findings.rows.searchsorted([start, start + size]))
-            rows = findings.rows[own]
-            self._kept[digest] = _Kept(rows - start, findings.row_scores[rows], list(findings.found[own]))
-            start += size
-        self._room -= len(self._digests) + len(findings.found)
-        self._digests = []
 
 
 def judge_ahead(auditor: Auditor, may_read: bool) -> Work[JudgedAhead]:
@@ -70,7 +61,6 @@ def judge_ahead(auditor: Auditor, may_read: bool) -> Work[JudgedAhead]:
     if not may_read or all(model.training_rows < ROWS_WORTH_THREADS for model in auditor.models.values()):
         return JudgedAhead(auditor)
     judged: JudgedAhead = yield Scan(lambda: JudgedAhead(auditor), as_read=True)
-    judged.judge_waiting()
     return judged
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from sqlad.arrays import Keys
+from sqlad.threads import parallel_map, shares_of
 
 ROWS_WORTH_THREADS = 10_000
 """Smaller tables are learned faster on one thread."""
@@ -22,6 +23,8 @@ _HELD_BYTES = 2 * _SAMPLE_BYTES
 """The most rows that are in memory at once."""
 _COUNTED_ROWS, _COUNTED_BYTES = 65_536, 16 * 2**20
 """Larger batches spread the cost of each call, and take more memory in each thread."""
+_WAITING_PILES = 6
+"""Of such batches, that a table may have to be shared evenly among threads. More take more memory."""
 
 
 class _Mergeable(Protocol):
@@ -52,7 +55,7 @@ class Scan(NamedTuple):
     of_training: bool = False
     """The rows to learn from, where those are not the ones to examine."""
     as_read: bool = False
-    """Each batch is added as the engine gives it, however small."""
+    """The tallies are given tables, whose chunks are the engine's batches."""
 
 
 Work = Generator[Draw | Scan, Any, Result]
@@ -73,11 +76,11 @@ class Pile:
     """Batches that wait to be joined."""
 
     def __init__(self) -> None:
-        self._batches: list[pa.RecordBatch] = []
+        self.batches: list[pa.RecordBatch] = []
         self.rows = self.size = 0
 
     def add(self, batch: pa.RecordBatch) -> None:
-        self._batches.append(batch)
+        self.batches.append(batch)
         self.rows += batch.num_rows
         self.size += batch.get_total_buffer_size()
 
@@ -86,8 +89,12 @@ class Pile:
         return self.rows >= _COUNTED_ROWS or self.size >= _COUNTED_BYTES
 
     def take(self) -> pa.RecordBatch:
-        batches, self._batches, self.rows, self.size = self._batches, [], 0, 0
-        return batches[0] if len(batches) == 1 else pa.concat_batches(batches)
+        batches, self.batches, self.rows, self.size = self.batches, [], 0, 0
+        return _joined(batches)
+
+
+def _joined(batches: list[pa.RecordBatch]) -> pa.RecordBatch:
+    return batches[0] if len(batches) == 1 else pa.concat_batches(batches)
 
 
 class Sample:
@@ -134,30 +141,48 @@ class Sample:
 
 
 class Tallies(Generic[Counted]):
-    """A tally for each thread, fed larger batches than DuckDB gives, since each batch costs a call for each column."""
+    """A tally for each thread, fed larger batches than DuckDB gives, since each batch costs a call for each column.
+
+    DuckDB gives a thread whole row groups, which leaves the others idle in a table of few. So such a table waits for
+    `total`, which shares it evenly.
+    """
 
     def __init__(self, new: Callable[[], Counted], as_read: bool = False) -> None:
-        self._new, self._as_read = new, as_read
-        self._idle = [(new(), Pile())]
+        self._new, self._as_read, self._lock = new, as_read, threading.Lock()
+        self._idle, self._is_large = [new()], False
+        self._filling, self._full = Pile(), list[Pile]()
 
     def add(self, rows: pa.RecordBatch) -> None:
-        try:
-            tally, waiting = self._idle.pop()
-        except IndexError:
-            tally, waiting = self._new(), Pile()
-        waiting.add(rows)
-        if self._as_read or waiting.is_full:
-            tally.add(waiting.take())
-        self._idle.append((tally, waiting))
+        with self._lock:
+            self._filling.add(rows)
+            if not self._filling.is_full:
+                return
+            self._full.append(self._filling)
+            self._filling, self._is_large = Pile(), self._is_large or len(self._full) > _WAITING_PILES
+            # Two at a time, so that those which waited are freed, and no call takes long.
+            due = [self._full.pop() for _ in self._full[:2]] if self._is_large else []
+        for pile in due:
+            self._count(pile.batches)
 
     def total(self) -> Counted:
-        total = self._idle[0][0]
-        for tally, waiting in self._idle:
-            if waiting.rows:
-                tally.add(waiting.take())
-            if tally is not total:
-                total.merge(tally)
+        piles = [pile for pile in (*self._full, self._filling) if pile.rows]
+        batches = [batch for pile in piles for batch in pile.batches]
+        threads = len(shares_of(sum(pile.rows for pile in piles), ROWS_WORTH_THREADS))
+        parts = min(-(-len(piles) // threads) * threads, len(batches))
+        self._filling, self._full = Pile(), []
+        parallel_map(self._count, (batches[at::parts] for at in range(parts)))
+        total, *others = self._idle
+        for other in others:
+            total.merge(other)
         return total
+
+    def _count(self, batches: list[pa.RecordBatch]) -> None:
+        try:
+            tally = self._idle.pop()
+        except IndexError:
+            tally = self._new()
+        tally.add(pa.Table.from_batches(batches) if self._as_read else _joined(batches))
+        self._idle.append(tally)
 
 
 def collect(find: Callable[[pa.RecordBatch], Iterable[Result]], of_training: bool = False) -> Work[list[Result]]:

@@ -12,6 +12,8 @@ import sqlad
 from sqlad.cli import main
 from sqlad.report.page import render_page
 
+pytestmark = pytest.mark.slow
+
 ODD = ["=Lyon", "'=Lyon", "Lyon ", " Lyon", 'Ly"on', "Ly\non", "Ly\\non", "Ly,on", "Lyon\xa0"]
 
 
@@ -73,7 +75,6 @@ def files(tmp_path_factory, orders_sql):
     return list(map(str, paths))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("view", ["problems", "findings"])
 def test_awkward_values_of_rows_without_a_key(visit, files, tmp_path, view):
     before = sqlad.audit(files)

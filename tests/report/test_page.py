@@ -5,6 +5,8 @@ import pytest
 
 import sqlad
 
+pytestmark = pytest.mark.slow
+
 PROBLEMS, FINDINGS = "#problems > li", "li.finding"
 LONG_NAME = "the_city_to_which_the_parcel_was_sent_according_to_the_second_line_of_the_delivery_note_"
 

@@ -12,6 +12,8 @@ from sqlad.duckdb import models
 from sqlad.duckdb.jobs import Job
 from sqlad.pipeline.model import Model
 
+pytestmark = pytest.mark.slow
+
 FLAGGED = "SELECT id FROM orders t WHERE laff_check(t).is_anomaly ORDER BY id"
 
 

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 resource = pytest.importorskip("resource")
 
 MEMORY = 2 * 2**30
@@ -80,13 +82,11 @@ def test_a_column_that_depends_on_five_others_of_twenty_values_each():
     assert capped(table + TRAIN_AND_CHECK) == "[]"
 
 
-@pytest.mark.slow
 def test_a_hundred_mutually_dependent_columns():
     table = wide(100, 3000, "'v' || (id + {n} + (id = 7 AND {n} = 42)::INT) % 8")
     assert capped(f"CREATE TABLE t AS {table}" + TRAIN_AND_CHECK) == "[(7, 'c42')]"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("value", ["'v' || hash(id * 1000 + {n}) % 5", "hash(id * 1000 + {n}) % 100_000 / 100"])
 def test_a_thousand_columns(value):
     assert capped(f"CREATE TABLE t AS {wide(1000, 2000, value)}" + TRAIN_AND_CHECK) == "[]"
