@@ -10,8 +10,9 @@ from sqlad.columns.batch import Batch
 from sqlad.columns.column import Role
 from sqlad.stats.hashing import KeyTable
 
-_MOST_KNOWN = 16_384
-"""Then it starts again. More serve larger categories, and take longer to copy when a value is new."""
+_MOST_KNOWN, _FOR_EACH_ROW = 16_384, 2
+"""In all, or for each row of a large batch. Then it starts again. More serve larger categories, and take longer
+to copy when a value is new."""
 
 
 class ValueTest:
@@ -26,7 +27,7 @@ class ValueTest:
             return self._test(batch.text(column))
         keys, (table, answers) = batch.keys(column), self._known
         if (numbers := table.find(keys)).min(initial=0) < 0:
-            kept = table.size if table.size <= _MOST_KNOWN else 0
+            kept = table.size if table.size <= max(_MOST_KNOWN, _FOR_EACH_ROW * len(batch)) else 0
             table = KeyTable(table.held[:kept])
             numbers, firsts = table.add(keys)
             answers = np.append(answers[:kept], self._test(batch.text(column).take(firsts)))

@@ -10,6 +10,7 @@ A stray speaks for itself: an address, or a value that no other row has, in a co
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 import pyarrow as pa
@@ -286,7 +287,8 @@ def _plan(sample: Batch, _: Settings) -> Finished | None:
     # Two flags that are seldom set together look swapped wherever one is.
     has_few = values.in_common.diagonal() <= _FLAG_VALUES
     are_flags = np.outer(has_few, has_few) & (values.in_common > 1)
-    values = replace(values, are_apart=values.are_apart & ~are_flags)
+    are_open = values.shares.sum(axis=0) < _LISTED
+    values = replace(values, are_apart=values.are_apart & ~are_flags & ~_share_their_values(listed, are_open))
     has_addresses = np.array([2 * matches(text, _ADDRESS).sum() > len(text) for text in filled])
     has_rare_gaps = np.mean(gaps, axis=1) <= _RARE_GAPS
     part = Misplaced(tuple(uses), judges, values, outlines, has_rare_gaps, has_addresses, len(sample))
@@ -295,6 +297,21 @@ def _plan(sample: Batch, _: Settings) -> Finished | None:
     may_move = (homes & ~moved).sum(axis=1) <= _UNEXPLAINED * moved.sum(axis=1) + _FEWEST_COPIES
     values, outlines = (replace(each, are_apart=each.are_apart & may_move) for each in (values, outlines))
     return Finished(replace(part, values=values, outlines=outlines))
+
+
+def _share_their_values(columns: Sequence[pa.StringArray], wanted: Bools) -> Bools:
+    """Shape (columns, columns): two rows agree across the two nearly as often as within each.
+
+    Among many values, such as senders and receivers, chance decides which are common in the sample of either.
+    """
+    tallies = {at: np.unique(keys_of(columns[at]), return_counts=True) for at in np.flatnonzero(wanted)}
+    within = {at: (counts * (counts - 1)).sum() for at, (_, counts) in tallies.items()}
+    shared = np.zeros((len(columns), len(columns)), np.bool_)
+    for one, other in combinations((at for at in tallies if within[at]), 2):
+        _, own, theirs = np.intersect1d(tallies[one][0], tallies[other][0], assume_unique=True, return_indices=True)
+        across = tallies[one][1][own] @ tallies[other][1][theirs]
+        shared[one, other] = across > _MOST_OVERLAP * np.sqrt(float(within[one]) * within[other])
+    return shared | shared.T
 
 
 def _is_a_name(column: Column) -> bool:

@@ -81,3 +81,11 @@ def test_a_catch_all_is_at_home_in_any_column(shops):
 def test_two_flags_that_exclude_each_other_are_not_swapped():
     rows = [{"stent": "1_yes" if i % 20 else "0_no", "precut": "0_no" if i % 20 else "1_yes"} for i in range(1000)]
     assert found_in(rows) == {}
+
+
+def test_two_columns_that_draw_on_one_long_list_are_not_swapped(rng):
+    ends = rng.integers(25_000, size=(2, 10_000))
+    # In the sample, chance makes some accounts common in one column, and leaves them out of the other.
+    ends[:, :4] = [[30_001], [30_002]]
+    ends[:, 4] = 30_002, 30_001
+    assert not found_in([{"sender": f"account {one}", "receiver": f"account {two}"} for one, two in ends.T])

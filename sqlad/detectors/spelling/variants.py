@@ -31,6 +31,7 @@ _RARER = 3
 _MOST_ABBREVIATED = 5_000
 """The commonest values, among which abbreviations are sought. More take longer."""
 _MARKED = re.compile(r"[*†‡~^|;,\\][\W_]*$")
+_PLAIN = re.compile(r"([A-Za-z]+[ -])*[A-Za-z0-9]+")
 _FOOTNOTE = re.compile("[*†‡]$")
 
 
@@ -145,4 +146,7 @@ def style_of(texts: Sequence[str], counts: Sequence[int], share: float = _STYLE)
 
 
 def _key(text: str) -> str:
-    return "" if len(text) > LONGEST else text.lower() if text.isascii() and text.isalnum() else fingerprint(text)
+    if len(text) > LONGEST:
+        return ""
+    # Most values are plain, and the fingerprint takes ten times as long.
+    return text.lower().replace(" ", "").replace("-", "") if _PLAIN.fullmatch(text) else fingerprint(text)
