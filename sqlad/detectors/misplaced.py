@@ -304,7 +304,7 @@ def _share_their_values(columns: Sequence[pa.StringArray], wanted: Bools) -> Boo
 
     Among many values, such as senders and receivers, chance decides which are common in the sample of either.
     """
-    tallies = {at: np.unique(keys_of(columns[at]), return_counts=True) for at in np.flatnonzero(wanted)}
+    tallies = {at: np.unique(keys_of(columns[at]), return_counts=True) for at in np.flatnonzero(wanted).tolist()}
     within = {at: (counts * (counts - 1)).sum() for at, (_, counts) in tallies.items()}
     shared = np.zeros((len(columns), len(columns)), np.bool_)
     for one, other in combinations((at for at in tallies if within[at]), 2):

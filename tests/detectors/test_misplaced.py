@@ -84,8 +84,9 @@ def test_two_flags_that_exclude_each_other_are_not_swapped():
 
 
 def test_two_columns_that_draw_on_one_long_list_are_not_swapped(rng):
-    ends = rng.integers(25_000, size=(2, 10_000))
-    # In the sample, chance makes some accounts common in one column, and leaves them out of the other.
-    ends[:, :4] = [[30_001], [30_002]]
-    ends[:, 4] = 30_002, 30_001
-    assert not found_in([{"sender": f"account {one}", "receiver": f"account {two}"} for one, two in ends.T])
+    """In the sample, chance makes some accounts common in one column, and leaves them out of the other."""
+    ends = np.char.add("account-", rng.integers(32_000, size=(2, 600_000)).astype(str))
+    rows = pa.record_batch({"sender": ends[0], "receiver": ends[1]})
+    batch = Batch(rows, describe_columns(rows))
+    part = DETECTOR.plan(batch, Settings()).part
+    assert not assign_blame(part.cell_checks(), batch).found
