@@ -17,7 +17,7 @@ import pyarrow as pa
 from sqlad.arrays import Bools, Codes, Floats, Ints, equal_neighbours, to_bools
 from sqlad.caching import cached
 from sqlad.columns.batch import Batch
-from sqlad.columns.column import Column, Role
+from sqlad.columns.column import Column, Domain, Role
 from sqlad.columns.segments import number_segments, other_columns
 from sqlad.columns.wording import quote
 from sqlad.errors import require
@@ -147,7 +147,10 @@ def _shared_values(sample: Batch, column: int, is_whole: bool) -> SharedValues |
     copied = many & (is_sequence | matches(texts, _SPECIFIC))
     copied &= copied.sum() >= max(_FEWEST_VALUES, _FOR_EACH_DOUBLE * twice)
     if len(distinct) and (rate := (twice + 0.5) / lone) <= _MOST_TWICE:
-        stands_out = many & (lone * rate ** (counts - 1) < _BY_CHANCE) & (counts <= _MOST_OF_ONE * len(sample))
+        # Round numbers that were deflated or logged hide their grid, but come three times more often than r implies.
+        onward = max(rate, np.count_nonzero(counts == 3) / (twice + _FEWEST_COPIES))
+        by_chance = lone * rate * onward ** (counts - 2)
+        stands_out = many & (by_chance < _BY_CHANCE) & (counts <= _MOST_OF_ONE * len(sample))
         # The least and the greatest number may be a floor and a cap.
         for at in np.flatnonzero(stands_out & ~copied & (distinct[0] < numbers) & (numbers < distinct[-1])):
             copied[at] = is_sequence or _is_arbitrary(distinct, int(distinct.searchsorted(numbers[at])))
@@ -202,6 +205,7 @@ def _are_unrelated(sample: Batch, column: int, codes: Codes, values: Ints) -> Bo
 
 def _plan(sample: Batch, settings: Settings) -> Finished | None:
     judged = (at for at, column in enumerate(sample.columns) if column.role not in (Role.TEXT, Role.IGNORED))
+    judged = (at for at in judged if sample.columns[at].domain is not Domain.TIMESTAMP)  # Events come in bursts.
     found = tuple(filter(None, (_shared_values(sample, at, settings.table_rows <= SAMPLE_ROWS) for at in judged)))
     return Finished(Copies(found)) if found else None
 

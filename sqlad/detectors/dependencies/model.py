@@ -181,6 +181,8 @@ class _Count:
         )
         if copies > 1 and not is_gap:
             reason += f" and {copies:,} have {quote(observed, column)}"
+        if not is_gap and (gaps := evidence.total - int(groups.sizes[group])) > max(copies, 1):
+            reason += f", while {gaps:,} have no value"
         own, whole = weights_of(groups)
         confidence = own[groups.usual[group]] / (whole[group] - (own[pair] if pair >= 0 else 0))
         is_typo = not is_gap and pair >= 0 and groups.is_slip[pair]
