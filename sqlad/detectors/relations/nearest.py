@@ -27,7 +27,7 @@ def nearest_keys(query: Query, key: Key, orphans: Sequence[str]) -> list[str | N
     keys = query(f"{distinct} ORDER BY hash(k)")[0].to_pylist()
     plain = [each.strip().casefold() for each in [*orphans, *keys]]
     edits = cdist(
-        plain[: len(orphans) + PROBES], plain[len(orphans) :], scorer=OSA.distance, score_cutoff=1, dtype="int8"
+        plain[: len(orphans) + PROBES], plain[len(orphans) :], scorer=OSA.distance, score_cutoff=1, dtype=np.int8
     )
     is_sparse = column.length >= _SHORTEST and np.mean((edits[len(orphans) :] == 1).any(axis=1)) <= _CROWDED
     closest = (np.flatnonzero(row <= (is_sparse and row.min() > 0)) for row in edits[: len(orphans)])
