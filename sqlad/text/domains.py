@@ -193,18 +193,17 @@ def _domains() -> Iterator[KnownDomain]:
         codes, is_rare = partial(_states, countries, "code"), "US" not in countries
         member = f"the code of a state of {where}"
         yield KnownDomain(f"state_{countries[0]}", member, state, "^[A-Z]{2,3}$", None, is_rare, codes)
+    names: Callable[[], frozenset[str]]
     names, clue = partial(_states, ("US", "CA"), "name"), "(?i)california|texas|new york|ohio|florida|ontario|dakota"
-    yield KnownDomain(
-        "state_name", "a state of the US or Canada", state, words, None, False, names, clue, _states_by_name
-    )
+    member = "a state of the US or Canada"
+    yield KnownDomain("state_name", member, state, words, listed=names, clue=clue, members=_states_by_name)
     yield KnownDomain("country_2", "a country code", country, two, listed=_country_codes)
     yield KnownDomain("country_3", "a country code", country, three, listed=partial(_countries, "alpha_3"))
     clue = "(?i)france|germany|china|india|canada|japan|brazil|australia|united|mexico|nigeria|kenya|spain|sweden|stan"
-    yield KnownDomain(
-        "country_name", "a country", country, words, None, False, _country_names, clue, _countries_by_name
-    )
-    answers, clue = frozenset(_ANSWERS), "(?im)^(yes|no|true|false)$"
-    yield KnownDomain("answer_name", "yes or no", "", "^.{1,5}$", None, False, lambda: answers, clue, lambda: _ANSWERS)
+    names, members = _country_names, _countries_by_name
+    yield KnownDomain("country_name", "a country", country, words, listed=names, clue=clue, members=members)
+    names, clue = partial(frozenset, _ANSWERS), "(?im)^(yes|no|true|false)$"
+    yield KnownDomain("answer_name", "yes or no", "", "^.{1,5}$", listed=names, clue=clue, members=_ANSWERS.copy)
     yield KnownDomain("currency", "a currency code", r"curr|\bccy\b", three, listed=_currencies)
     yield KnownDomain("email", "an e-mail address", "mail", r"^[^@\s,;]+@([^@\s,;.]+\.)+[^@\s,;.]{2,}$")
     url = r"(?i)^((https?|ftp)://)?[^\s/:@.,]+(\.[^\s/:@.,]+)+(:\d+)?([/?#].*)?$"

@@ -79,7 +79,11 @@ class InDomain(ColumnRule):
 
     @cached
     def _is_an_alias(self) -> ValueTest:
-        return ValueTest(lambda text: np.array([bool(self._usual_name(value)) for value in text.to_pylist()], np.bool_))
+        return ValueTest(self._are_aliases)
+
+    def _are_aliases(self, text: pa.StringArray) -> Bools:
+        """'N/A' is not Namibia."""
+        return np.array([bool(self._usual_name(value)) for value in text.to_pylist()], np.bool_) & ~are_sentinels(text)
 
     def _usual_name(self, alias: str | None) -> str | None:
         assert self.domain.members

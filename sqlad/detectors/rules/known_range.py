@@ -31,6 +31,8 @@ class _Range(NamedTuple):
     """A pattern for `words_of` a column's name."""
     low: float
     high: float
+    reached: float = 0.5
+    """The part of the range that a column must fill. A count of days that stops short of 31 may yet pass it."""
 
 
 _COORDINATES = {
@@ -38,9 +40,9 @@ _COORDINATES = {
     "a longitude": _Range(r"longitude$|\b(lon|lng|long)$", -180, 180),
 }
 _OTHERS = {
-    "a month": _Range(r"\bmonth$", 1, 12),
-    "a day of the month": _Range(r"\bday( of month)?$", 1, 31),
-    "an hour of the day": _Range(r"\bhour$|\bhours? (per |a )?day$", 0, 24),
+    "a month": _Range(r"\bmonth$", 1, 12, 1),
+    "a day of the month": _Range(r"\bday( of month)?$", 1, 31, 0.95),
+    "an hour of the day": _Range(r"\bhour$|\bhours? (per |a )?day$", 0, 24, 0.95),
     "a percentage": _Range(r"\b(pct|percent|percentage)\b", 0, 100),
     "a probability": _Range(r"\b(prob|probability|proportion|share|fraction)\b", 0, 1),
     "an age": _Range(r"^age( years?)?$", 0, 125),
@@ -98,10 +100,10 @@ def _coordinates(sample: Batch) -> Iterator[KnownRange]:
             yield KnownRange(position, quantity, -high, high)
 
 
-def _ends_there(numbers: Floats, low: float, high: float) -> bool:
+def _ends_there(numbers: Floats, low: float, high: float, reached: float) -> bool:
     """Whether the column fills the range and stops at its ends. A rate of growth, or a month of a study, goes on."""
     step = (high - low) / _BANDS
-    if len(numbers) < _FEWEST_ROWS or np.quantile(numbers, 1 - _RUNNING_ON) < low + _BANDS // 2 * step:
+    if len(numbers) < _FEWEST_ROWS or np.quantile(numbers, 1 - _RUNNING_ON) < low + reached * (high - low):
         return False
     for past in low - numbers, numbers - high:
         before, inside, beyond = np.histogram(-past, np.arange(-1, 3) * step)[0][::-1]
@@ -114,8 +116,8 @@ def _ends_there(numbers: Floats, low: float, high: float) -> bool:
 def propose_ranges(sample: Batch) -> Iterator[KnownRange]:
     yield from _coordinates(sample)
     for position, quantity in _named(sample, _OTHERS):
-        numbers, (_, low, high) = sample.numbers(position), _OTHERS[quantity]
-        if _ends_there(numbers[np.isfinite(numbers)], low, high):
+        numbers, (_, low, high, reached) = sample.numbers(position), _OTHERS[quantity]
+        if _ends_there(numbers[np.isfinite(numbers)], low, high, reached):
             yield KnownRange(position, quantity, low, high)
 
 

@@ -97,6 +97,7 @@ def test_a_second_name_for_one_member_is_found_and_not_repaired(check, usual, al
 
 def test_a_members_only_name_may_be_a_code(check):
     assert not check({"country": ["UK"] * 40 + ["France", "Japan", "Congo", "Niger", "Nigeria"] * 200}).findings()
+    assert not check({"country": ["N/A"] * 40 + ["France", "Japan", "Namibia"] * 200}).findings()
 
 
 @pytest.mark.parametrize(("name", "low", "high", "wrong"), [("birth_month", 1, 12, 13), ("pct_done", 0, 100, 104)])
@@ -109,3 +110,8 @@ def test_a_range_that_the_column_runs_past_is_none(check, rng):
     assert table["month"].max() > 12
     assert table["percent_of_plan"].max() > 100
     assert not check(table).findings()
+
+
+def test_a_count_of_days_may_grow_past_a_month(check, rng):
+    learned = check({"day": rng.integers(1, 25, 2_000)})
+    assert not learned.findings({"day": [31, 32, 33]})
