@@ -159,10 +159,9 @@ class Tallies(Generic[Counted]):
                 return
             self._full.append(self._filling)
             self._filling, self._is_large = Pile(), self._is_large or len(self._full) > _WAITING_PILES
-            # Two at a time, so that those which waited are freed, and no call takes long.
-            due = [self._full.pop() for _ in self._full[:2]] if self._is_large else []
-        for pile in due:
-            self._count(pile.batches)
+            # Two at a time: those that waited are freed, no call takes long, and a lone reader can have a helper.
+            due = [self._full.pop().batches for _ in range(2)] if self._is_large and len(self._full) > 1 else []
+        parallel_map(self._count, due)
 
     def total(self) -> Counted:
         piles = [pile for pile in (*self._full, self._filling) if pile.rows]
