@@ -71,6 +71,8 @@ def _pick_tables(
                 contrast += 2 * np.log(shares[theirs, place])
                 # That a value is rare overall is the weakest of reasons, unless it is a typo.
                 contrast -= 100 * (width == 1 and not cells[cell, 3])
+                # A typo's text speaks for itself, so a context is cited only if most of its rows agree.
+                contrast -= 100 * (width > 1 and cells[cell, 3] and shares[theirs, place] < 0.5)
                 if contrast > best:
                     best = contrast
                     picked[cell, 0], picked[cell, 1], picked[cell, 2], picked[cell, 3] = family, width, theirs, same
