@@ -88,6 +88,8 @@ def can_hold(array: pa.Array, text: str) -> bool:
     """Whether the array's type has this very value. DuckDB's cast would round 22.48 to an integer without a word."""
     if isinstance(array, pa.DictionaryArray):
         return text in array.dictionary.to_pylist()
+    if pa.types.is_time(array.type):
+        return False  # It arrives without the offset that it may have, so a new value would get the wrong zone.
     if not domain_of(array).is_number:
         return True
     try:

@@ -147,7 +147,7 @@ def _shared_values(sample: Batch, column: int, is_whole: bool) -> SharedValues |
     copied = many & (is_sequence | matches(texts, _SPECIFIC))
     copied &= copied.sum() >= max(_FEWEST_VALUES, _FOR_EACH_DOUBLE * twice)
     if len(distinct) and (rate := (twice + 0.5) / lone) <= _MOST_TWICE:
-        # Round numbers that were deflated or logged hide their grid, but come three times more often than r implies.
+        # Round numbers that were deflated or logged hide their grid, but more of them come thrice than r implies.
         onward = max(rate, np.count_nonzero(counts == 3) / (twice + _FEWEST_COPIES))
         by_chance = lone * rate * onward ** (counts - 2)
         stands_out = many & (by_chance < _BY_CHANCE) & (counts <= _MOST_OF_ONE * len(sample))

@@ -66,7 +66,7 @@ class Repairer:
             for change in self._suggested(rows, findings or self.auditor.find(rows))
             if change.confidence >= self.options.min_confidence and change.new_value != change.old_value
         )
-        kept = (change for change in named if _can_take(rows[change.column_name], change.new_value))
+        kept = (change for change in named if can_hold(rows[change.column_name], change.new_value))
         return sorted(kept, key=lambda change: change[:2])
 
     def listed(self, rows: pa.RecordBatch, findings: Findings | None = None) -> pa.ListArray:
@@ -84,11 +84,6 @@ class Repairer:
             are_left = self.auditor.rows_of(self.auditor.incidents, Batch(rows, self.auditor.columns))
             for fill in (fill for fill in fills(self.auditor, rows, findings) if not are_left[fill.row]):
                 yield Change(fill.row, fill.column_name, None, fill.value, fill.confidence, fill.reason)
-
-
-def _can_take(column: pa.Array, value: str) -> bool:
-    """A time of day arrives without the offset that it may have, so a new one would get the wrong zone."""
-    return not pa.types.is_time(column.type) and can_hold(column, value)
 
 
 def as_repairs(listed: pa.ListArray) -> pa.MapArray:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -146,10 +147,11 @@ def _countries_by_name() -> dict[str, str]:
 
 @cache
 def _states_by_name() -> dict[str, str]:
-    states = (
-        state for code in ("US", "CA") for state in import_module("pycountry").subdivisions.get(country_code=code)
-    )
-    return {bare(name): state.code for state in states for name in (state.name, state.code[3:])}
+    return {bare(name): state.code for state in _states_of(("US", "CA")) for name in (state.name, state.code[3:])}
+
+
+def _states_of(countries: tuple[str, ...]) -> Iterator[Any]:
+    return (state for code in countries for state in import_module("pycountry").subdivisions.get(country_code=code))
 
 
 @cache
@@ -159,7 +161,7 @@ def _currencies() -> frozenset[str]:
 
 @cache
 def _states(countries: tuple[str, ...], field: str) -> frozenset[str]:
-    states = (state for code in countries for state in import_module("pycountry").subdivisions.get(country_code=code))
+    states = _states_of(countries)
     # The US post also has codes for the armed forces and the associated states.
     postal = ("aa", "ae", "ap", "fm", "mh", "pw") if "US" in countries and field == "code" else ()
     return frozenset({*postal, *(bare(re.sub("^[A-Z]{2}-", "", getattr(state, field))) for state in states)})
@@ -202,8 +204,8 @@ def _domains() -> Iterator[KnownDomain]:
     clue = "(?i)france|germany|china|india|canada|japan|brazil|australia|united|mexico|nigeria|kenya|spain|sweden|stan"
     names, members = _country_names, _countries_by_name
     yield KnownDomain("country_name", "a country", country, words, listed=names, clue=clue, members=members)
-    names, clue = partial(frozenset, _ANSWERS), "(?im)^(yes|no|true|false)$"
-    yield KnownDomain("answer_name", "yes or no", "", "^.{1,5}$", listed=names, clue=clue, members=_ANSWERS.copy)
+    names, clue = cache(partial(frozenset, _ANSWERS)), "(?im)^(yes|no|true|false)$"
+    yield KnownDomain("answer_name", "yes or no", "", "^.{1,5}$", listed=names, clue=clue, members=lambda: _ANSWERS)
     yield KnownDomain("currency", "a currency code", r"curr|\bccy\b", three, listed=_currencies)
     yield KnownDomain("email", "an e-mail address", "mail", r"^[^@\s,;]+@([^@\s,;.]+\.)+[^@\s,;.]{2,}$")
     url = r"(?i)^((https?|ftp)://)?[^\s/:@.,]+(\.[^\s/:@.,]+)+(:\d+)?([/?#].*)?$"

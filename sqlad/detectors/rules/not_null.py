@@ -92,7 +92,8 @@ class NotNull(ColumnRule):
 
 
 def _are_null(batch: Batch, column: int) -> Bools:
-    array = batch.array(column)
+    if not (array := batch.array(column)).null_count:
+        return np.zeros(len(batch), np.bool_)
     return batch.view(("null", column), lambda: to_bools(array.is_null()))
 
 

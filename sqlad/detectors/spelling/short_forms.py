@@ -2,9 +2,10 @@
 
 People shorten the values that they type often, while a real code of n letters matches one by chance. So for a code,
 
-    odds = prior * sum over the values v that it fits of share(v) * P(this form | v) / (2 / 15^n)
+    odds = prior * share(v) * P(this form | v) / (2 / 15^n)
 
-The codes of a column speak for each other: those that match raise the odds, and those that match nothing lower them.
+where v has nearly all the rows that it fits. The codes of a column speak for each other: those that match raise the
+odds, and those that match nothing lower them.
 """
 
 import re

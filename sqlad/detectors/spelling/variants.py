@@ -148,5 +148,5 @@ def style_of(texts: Sequence[str], counts: Sequence[int], share: float = _STYLE)
 def _key(text: str) -> str:
     if len(text) > LONGEST:
         return ""
-    # Most values are plain, and the fingerprint takes ten times as long.
+    # Most values are plain, and this is their fingerprint, for less work.
     return text.lower().replace(" ", "").replace("-", "") if _PLAIN.fullmatch(text) else fingerprint(text)
